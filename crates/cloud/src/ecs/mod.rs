@@ -1,0 +1,39 @@
+//! The ECS scheduler and its capacity providers.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Cloud;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Ecs {}
+
+#[derive(Clone, Debug, Default)]
+pub struct Changes {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Timer {}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Event {}
+
+impl Event {
+    pub fn why(&self) -> Option<String> {
+        match *self {}
+    }
+}
+
+impl Ecs {
+    pub fn take_changes(&mut self) -> Changes {
+        Changes {}
+    }
+}
+
+impl Cloud {
+    pub(crate) fn fire_ecs(&mut self, timer: Timer) {
+        match timer {}
+    }
+
+    pub(crate) fn reindex_ecs(&mut self) {}
+}

@@ -1,0 +1,3 @@
+//! Reads users' files into the model, with source positions.
+//!
+//! This crate is internal to plimsoll and has no stable API.

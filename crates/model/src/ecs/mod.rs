@@ -1,0 +1,1 @@
+//! Clusters, capacity providers, task definitions and services.

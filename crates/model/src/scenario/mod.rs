@@ -1,0 +1,1 @@
+//! A stack, the work that it is given and what goes wrong.

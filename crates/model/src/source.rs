@@ -1,0 +1,82 @@
+//! Where in a user's files a value came from.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+/// A place in a file. Lines and columns count from 1, columns in characters.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Position {
+    pub file: Arc<str>,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+/// A field as its file has it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Written {
+    /// The key in the file's own spelling.
+    pub key: String,
+    pub position: Position,
+}
+
+/// The positions of one resource and of its fields.
+///
+/// A field's path is the model's field names and list indexes, joined by dots:
+/// `mixed_instances_policy.launch_template.overrides.2.instance_type`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Origin {
+    /// `None` for a resource that plimsoll assumed.
+    pub position: Option<Position>,
+    pub fields: BTreeMap<String, Written>,
+}
+
+impl Origin {
+    /// The position of `path`, or else of the nearest thing around it that the file has.
+    pub fn locate(&self, mut path: &str) -> Option<&Position> {
+        loop {
+            if let Some(written) = self.fields.get(path) {
+                return Some(&written.position);
+            }
+            match path.rsplit_once('.') {
+                Some((parent, _)) => path = parent,
+                None => return self.position.as_ref(),
+            }
+        }
+    }
+}
+
+/// A resource together with the place where it was declared.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Declared<T> {
+    /// What the file calls it: a logical id, or a Terraform address.
+    pub id: String,
+    pub value: T,
+    pub origin: Origin,
+}
+
+impl<T> Declared<T> {
+    /// A resource that no file declares.
+    pub fn assumed(id: impl Into<String>, value: T) -> Self {
+        Self { id: id.into(), value, origin: Origin::default() }
+    }
+}
+
+impl<T> Deref for Declared<T> {
+    type Target = T;
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+/// The fields of a resource that have no bearing on the model, kept so that they can be returned.
+pub type Unmodelled = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,1 @@
+//! The resources of a deployment that bear on capacity.
