@@ -1,3 +1,11 @@
 //! Drives the simulated cloud with a workload and collects the results.
 //!
 //! This crate is internal to plimsoll and has no stable API.
+
+mod observer;
+mod policy;
+mod run;
+
+pub use observer::{Observer, Progress};
+pub use policy::{Policy, UnknownPolicy};
+pub use run::*;

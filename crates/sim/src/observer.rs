@@ -1,0 +1,70 @@
+//! Watching a run while it happens.
+
+use plimsoll_cloud::{Cloud, Event};
+use plimsoll_model::Time;
+
+/// Sees every event once, in time order. `()` watches nothing, and a pair watches with both.
+pub trait Observer {
+    /// `cloud` is at `time`, and may be past later events of the same second.
+    fn event(&mut self, _time: Time, _event: &Event, _cloud: &Cloud) {}
+
+    /// Called every few thousand events.
+    fn progress(&mut self, _progress: Progress) {}
+
+    /// Called once, with the cloud as the run leaves it.
+    fn finish(&mut self, _cloud: &Cloud) {}
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    pub now: Time,
+    /// An estimate, unless the scenario has a duration. Never before `now`.
+    pub end: Time,
+}
+
+impl Observer for () {}
+
+impl<T: Observer + ?Sized> Observer for &mut T {
+    fn event(&mut self, time: Time, event: &Event, cloud: &Cloud) {
+        T::event(self, time, event, cloud);
+    }
+
+    fn progress(&mut self, progress: Progress) {
+        T::progress(self, progress);
+    }
+
+    fn finish(&mut self, cloud: &Cloud) {
+        T::finish(self, cloud);
+    }
+}
+
+impl<T: Observer> Observer for Option<T> {
+    fn event(&mut self, time: Time, event: &Event, cloud: &Cloud) {
+        self.iter_mut().for_each(|observer| observer.event(time, event, cloud));
+    }
+
+    fn progress(&mut self, progress: Progress) {
+        self.iter_mut().for_each(|observer| observer.progress(progress));
+    }
+
+    fn finish(&mut self, cloud: &Cloud) {
+        self.iter_mut().for_each(|observer| observer.finish(cloud));
+    }
+}
+
+impl<A: Observer, B: Observer> Observer for (A, B) {
+    fn event(&mut self, time: Time, event: &Event, cloud: &Cloud) {
+        self.0.event(time, event, cloud);
+        self.1.event(time, event, cloud);
+    }
+
+    fn progress(&mut self, progress: Progress) {
+        self.0.progress(progress);
+        self.1.progress(progress);
+    }
+
+    fn finish(&mut self, cloud: &Cloud) {
+        self.0.finish(cloud);
+        self.1.finish(cloud);
+    }
+}

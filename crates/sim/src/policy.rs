@@ -1,0 +1,39 @@
+//! What decides which instances a cluster has.
+
+use std::fmt;
+use std::str::FromStr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Policy {
+    /// AWS, as the stack configures it.
+    Ecs,
+}
+
+impl Policy {
+    pub const ALL: [Self; 1] = [Self::Ecs];
+
+    /// As the command line and the results spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ecs => "ecs",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("there is no policy `{}`; choose from {}", .0.escape_debug(), Policy::ALL.map(Policy::name).join(", "))]
+pub struct UnknownPolicy(pub String);
+
+impl FromStr for Policy {
+    type Err = UnknownPolicy;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Self::ALL.into_iter().find(|policy| policy.name() == name).ok_or_else(|| UnknownPolicy(name.to_owned()))
+    }
+}
+
+impl fmt::Display for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
