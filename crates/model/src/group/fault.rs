@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::requirements::TypePattern;
 use crate::{Purchase, Seconds, Time, Zone};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,7 +17,7 @@ pub struct Fault {
     pub lasts: Option<Seconds>,
     /// Patterns with AWS's wildcards; every type if empty.
     #[serde(default)]
-    pub types: Vec<String>,
+    pub types: Vec<TypePattern>,
     /// Every zone if empty.
     #[serde(default)]
     pub zones: Vec<Zone>,

@@ -4,6 +4,7 @@ mod fault;
 mod lifecycle;
 mod mixed;
 mod template;
+mod validate;
 
 use std::fmt;
 
