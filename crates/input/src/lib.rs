@@ -1,3 +1,7 @@
 //! Reads users' files into the model, with source positions.
 //!
 //! This crate is internal to plimsoll and has no stable API.
+
+pub mod de;
+pub mod document;
+pub mod text;

@@ -9,12 +9,11 @@ use serde::{Deserialize, Serialize};
 
 /// A moment, counted from the start of a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
 pub struct Time(pub u64);
 
 /// A length of time. It is stored as a number, and parsed and displayed as `1h30m`.
+// Not `serde(transparent)`, nor is `Time`: the reader of files knows both by name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
 pub struct Seconds(pub u64);
 
 impl Time {

@@ -1,0 +1,135 @@
+//! Reads the model's types from a [`Node`], in whichever spelling the file uses.
+//!
+//! - Keys and enum values are compared without case, `-` and `_`. A null or unknown value counts as omitted.
+//! - Numbers and booleans may be strings. `Seconds` and `Time` are a number or a duration such as `1h30m`.
+//! - A field named `cpu` also takes `1 vCPU`, and one named `memory` takes `2 GB`.
+//! - A list of one map stands for the map, one value for a list of it, and a list of `Key` and `Value` for a map.
+
+mod access;
+mod error;
+mod reader;
+mod scalar;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use plimsoll_model::{Declared, Diagnostic, Errors, Level, Origin};
+use serde::de::DeserializeOwned;
+
+use self::reader::Reader;
+use crate::document::{Entry, Node};
+
+/// Reading stops after this many bad fields.
+const MAX_ERRORS: usize = 25;
+
+/// A value, and what reading it found.
+#[derive(Clone, Debug)]
+pub struct Reading<T> {
+    pub value: T,
+    pub origin: Origin,
+    /// The keys that no field takes.
+    pub ignored: Vec<Ignored>,
+    /// The fields that were left out because only a deployment would give their values.
+    pub open: Vec<Open>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Ignored {
+    /// The path of the structure that has the key.
+    pub parent: String,
+    pub entry: Entry,
+    /// The field that the key may be a misspelling of, in the key's own style.
+    pub nearest: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Open {
+    pub path: String,
+    /// As [`crate::document::Value::Unknown`] describes it.
+    pub what: Rc<str>,
+}
+
+impl<T> Reading<T> {
+    pub fn declared(self, id: impl Into<String>) -> Declared<T> {
+        Declared { id: id.into(), value: self.value, origin: self.origin }
+    }
+}
+
+/// Reads one of AWS's documents. Keys that no field takes go to the nearest `unmodelled` field around them, and a
+/// bad value is one that AWS would refuse.
+pub fn read<T: DeserializeOwned>(node: &Node) -> Result<Reading<T>, Errors> {
+    read_as(node, Mode::Lenient)
+}
+
+/// Reads one of plimsoll's own files. An unknown key or a bad value makes it unusable.
+pub fn read_strict<T: DeserializeOwned>(node: &Node) -> Result<Reading<T>, Errors> {
+    read_as(node, Mode::Strict)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Lenient,
+    Strict,
+}
+
+/// What one attempt at reading has gathered.
+struct Pass<'a> {
+    mode: Mode,
+    /// The paths whose faults are already reported.
+    faulty: &'a BTreeSet<String>,
+    origin: Origin,
+    ignored: Vec<Ignored>,
+    /// The indexes of those of `ignored` that are already in an `unmodelled` field.
+    kept: BTreeSet<usize>,
+    open: Vec<Open>,
+}
+
+/// Serde stops at the first error, so each one is noted and the value read again without the field at fault.
+fn read_as<T: DeserializeOwned>(node: &Node, mode: Mode) -> Result<Reading<T>, Errors> {
+    let level = if mode == Mode::Strict { Level::Unusable } else { Level::Refused };
+    let mut faulty = BTreeSet::new();
+    let mut errors = Vec::new();
+    loop {
+        let origin = Origin { position: Some(node.position.clone()), ..Origin::default() };
+        let (ignored, kept, open) = Default::default();
+        let mut pass = Pass { mode, faulty: &faulty, origin, ignored, kept, open };
+        let error = match Reader::root(node, &mut pass).read(std::marker::PhantomData::<T>) {
+            Ok(value) if errors.is_empty() => {
+                let Pass { origin, ignored, open, .. } = pass;
+                return Ok(Reading { value, origin, ignored, open });
+            }
+            Ok(_) => break,
+            Err(error) => error,
+        };
+        let path = error.path().to_owned();
+        errors.extend(error.into_diagnostic(level, &pass));
+        if path.is_empty() || errors.len() == MAX_ERRORS || !faulty.insert(path) {
+            break;
+        }
+    }
+    errors.sort_by(|a: &Diagnostic, b| a.position.cmp(&b.position));
+    Err(Errors(errors))
+}
+
+fn join(parent: &str, child: impl std::fmt::Display) -> String {
+    if parent.is_empty() { child.to_string() } else { format!("{parent}.{child}") }
+}
+
+/// A snake-case `field` in the style of `sample`, a key of the user's file.
+pub fn spelled_like(field: &str, sample: &str) -> String {
+    if sample.contains('-') {
+        return field.replace('_', "-");
+    }
+    if sample.contains('_') || !sample.contains(char::is_uppercase) {
+        return field.to_owned();
+    }
+    let mut capital = sample.starts_with(char::is_uppercase);
+    let mut spelled = String::new();
+    for letter in field.chars() {
+        if letter != '_' {
+            spelled.push(if capital { letter.to_ascii_uppercase() } else { letter });
+        }
+        capital = letter == '_';
+    }
+    spelled
+}
