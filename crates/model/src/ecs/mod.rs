@@ -1,1 +1,34 @@
 //! Clusters, capacity providers, task definitions and services.
+
+mod cluster;
+mod managed_instances;
+mod placement;
+mod provider;
+pub mod query;
+mod service;
+mod strategy;
+mod tags;
+mod task_definition;
+
+pub use cluster::Cluster;
+pub use managed_instances::*;
+pub use placement::*;
+pub use provider::*;
+use serde::{Deserialize, Serialize};
+pub use service::*;
+pub use strategy::{Strategy, StrategyItem};
+pub use tags::Tags;
+pub use task_definition::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Switch {
+    Enabled,
+    Disabled,
+}
+
+impl From<bool> for Switch {
+    fn from(enabled: bool) -> Self {
+        if enabled { Self::Enabled } else { Self::Disabled }
+    }
+}

@@ -1,0 +1,138 @@
+//! The kind of capacity provider whose instances ECS chooses and runs itself.
+
+use serde::{Deserialize, Serialize};
+
+use super::Switch;
+use crate::requirements::InstanceRequirements;
+use crate::{Violation, Zone};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ManagedInstancesProvider {
+    pub infrastructure_role_arn: String,
+    pub instance_launch_template: InstanceLaunchTemplate,
+    #[serde(default)]
+    pub auto_repair_configuration: AutoRepair,
+    #[serde(default)]
+    pub infrastructure_optimization: InfrastructureOptimization,
+    #[serde(default)]
+    pub propagate_tags: Option<PropagateTags>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct InstanceLaunchTemplate {
+    pub ec2_instance_profile_arn: String,
+    pub network_configuration: InstanceNetwork,
+    #[serde(default)]
+    pub capacity_option_type: CapacityOption,
+    #[serde(default)]
+    pub capacity_reservations: Option<ReservationRequest>,
+    #[serde(default)]
+    pub monitoring: Option<Monitoring>,
+    #[serde(default)]
+    pub fips_enabled: Option<bool>,
+    #[serde(default)]
+    pub instance_metadata_tags_propagation: Option<bool>,
+    #[serde(default)]
+    pub local_storage_configuration: Option<LocalStorageConfiguration>,
+    #[serde(default)]
+    pub storage_configuration: Option<StorageConfiguration>,
+    #[serde(default)]
+    pub instance_requirements: Option<InstanceRequirements>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct InstanceNetwork {
+    pub subnets: Vec<String>,
+    pub security_groups: Vec<String>,
+    /// The zones of `subnets`, which the reader works out.
+    pub zones: Vec<Zone>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AutoRepair {
+    pub actions_status: Option<Switch>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct InfrastructureOptimization {
+    /// Seconds; -1 turns scale-in off.
+    pub scale_in_after: Option<i32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ReservationRequest {
+    pub reservation_group_arn: Option<String>,
+    pub reservation_preference: Option<ReservationPreference>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LocalStorageConfiguration {
+    pub use_local_storage: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StorageConfiguration {
+    pub storage_size_gib: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum CapacityOption {
+    #[default]
+    OnDemand,
+    Spot,
+    Reserved,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum ReservationPreference {
+    ReservationsOnly,
+    ReservationsFirst,
+    ReservationsExcluded,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum PropagateTags {
+    CapacityProvider,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Monitoring {
+    Basic,
+    Detailed,
+}
+
+impl ManagedInstancesProvider {
+    pub fn validate(&self) -> Vec<Violation> {
+        let delay = self.infrastructure_optimization.scale_in_after;
+        let delay = delay.and_then(|s| Violation::outside("infrastructure_optimization.scale_in_after", s, -1..=3600));
+        let template = self.instance_launch_template.validate().into_iter();
+        delay.into_iter().chain(template.map(|v| v.within("instance_launch_template"))).collect()
+    }
+}
+
+impl InstanceLaunchTemplate {
+    fn validate(&self) -> Vec<Violation> {
+        let requirements = self.instance_requirements.iter().flat_map(InstanceRequirements::validate);
+        let mut violations: Vec<_> = requirements.map(|v| v.within("instance_requirements")).collect();
+        if self.network_configuration.subnets.is_empty() && self.network_configuration.zones.is_empty() {
+            let help = "list at least one subnet";
+            violations.push(Violation::new("network_configuration.subnets", "the provider has no subnet", help));
+        }
+        if self.storage_configuration.is_some_and(|storage| storage.storage_size_gib == Some(0)) {
+            let path = "storage_configuration.storage_size_gib";
+            violations.push(Violation::new(path, "the data volume has a size of 0", "use 30 GiB or more"));
+        }
+        violations
+    }
+}

@@ -1,0 +1,151 @@
+//! A capacity provider, and the kind that is backed by an Auto Scaling group.
+
+use serde::{Deserialize, Serialize};
+
+use super::{ManagedInstancesProvider, Switch, Tags};
+use crate::{ClusterName, GroupName, ProviderName, Seconds, Unmodelled, Violation};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CapacityProvider {
+    pub name: ProviderName,
+    pub cluster: Option<ClusterName>,
+    pub auto_scaling_group_provider: Option<GroupProvider>,
+    pub managed_instances_provider: Option<ManagedInstancesProvider>,
+    pub tags: Tags,
+    pub unmodelled: Unmodelled,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GroupProvider {
+    /// The group's ARN, or its name.
+    pub auto_scaling_group_arn: String,
+    #[serde(default)]
+    pub managed_scaling: ManagedScaling,
+    #[serde(default)]
+    pub managed_termination_protection: Option<Switch>,
+    #[serde(default)]
+    pub managed_draining: Option<Switch>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ManagedScaling {
+    pub status: Option<Switch>,
+    pub target_capacity: u32,
+    pub minimum_scaling_step_size: u32,
+    pub maximum_scaling_step_size: u32,
+    pub instance_warmup_period: Seconds,
+}
+
+impl Default for ManagedScaling {
+    fn default() -> Self {
+        Self {
+            status: None,
+            target_capacity: 100,
+            minimum_scaling_step_size: 1,
+            maximum_scaling_step_size: 10_000,
+            instance_warmup_period: Seconds(300),
+        }
+    }
+}
+
+impl CapacityProvider {
+    const RESERVED_PREFIXES: [&str; 3] = ["aws", "ecs", "fargate"];
+
+    /// Whether `name` is one of the two providers that every account has.
+    pub fn is_fargate(name: &ProviderName) -> bool {
+        matches!(name.as_str(), "FARGATE" | "FARGATE_SPOT")
+    }
+
+    pub fn validate(&self) -> Vec<Violation> {
+        let mut violations = Vec::from_iter(validate_name("name", self.name.as_str()));
+        let lower = self.name.as_str().to_lowercase();
+        if let Some(prefix) = Self::RESERVED_PREFIXES.iter().find(|prefix| lower.starts_with(**prefix)) {
+            let message = format!("the provider's name, `{}`, starts with `{prefix}`, which AWS reserves", self.name);
+            let help = "give it a name that does not start with aws, ecs or fargate";
+            violations.push(Violation::new("name", message, help).rule("reserved-provider-name"));
+        }
+        violations.extend(self.cluster.as_ref().and_then(|cluster| validate_name("cluster", cluster.as_str())));
+        violations.extend(self.validate_kind());
+        if let Some(provider) = &self.auto_scaling_group_provider {
+            violations.extend(provider.validate().into_iter().map(|v| v.within("auto_scaling_group_provider")));
+        }
+        if let Some(provider) = &self.managed_instances_provider {
+            violations.extend(provider.validate().into_iter().map(|v| v.within("managed_instances_provider")));
+        }
+        violations
+    }
+
+    fn validate_kind(&self) -> Option<Violation> {
+        let (path, message, help) =
+            match (&self.auto_scaling_group_provider, &self.managed_instances_provider, &self.cluster) {
+                (Some(_), None, None) | (None, Some(_), Some(_)) => return None,
+                (None, None, _) => (
+                    "",
+                    "the provider has neither an Auto Scaling group nor Managed Instances settings",
+                    "give it one of the two",
+                ),
+                (Some(_), Some(_), _) => (
+                    "managed_instances_provider",
+                    "the provider has both an Auto Scaling group and Managed Instances settings",
+                    "remove one of the two",
+                ),
+                (Some(_), None, Some(_)) => (
+                    "cluster",
+                    "an Auto Scaling group provider belongs to the account and cannot name a cluster",
+                    "remove the cluster, and list the provider among the cluster's capacity providers",
+                ),
+                (None, Some(_), None) => {
+                    ("cluster", "a Managed Instances provider belongs to a cluster, and names none", "name its cluster")
+                }
+            };
+        Some(Violation::new(path, message, help))
+    }
+}
+
+fn validate_name(path: &str, name: &str) -> Option<Violation> {
+    let valid =
+        (1..=255).contains(&name.len()) && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
+    let help = "use 1 to 255 letters, digits, hyphens and underscores";
+    (!valid).then(|| Violation::new(path, format!("`{name}` is not a name that ECS accepts"), help))
+}
+
+impl GroupProvider {
+    pub fn group(&self) -> GroupName {
+        let reference = self.auto_scaling_group_arn.as_str();
+        reference.split_once(":autoScalingGroupName/").map_or(reference, |(_, name)| name).into()
+    }
+
+    /// The settings of managed scaling, if it is on.
+    pub fn scaling(&self) -> Option<&ManagedScaling> {
+        (self.managed_scaling.status == Some(Switch::Enabled)).then_some(&self.managed_scaling)
+    }
+
+    pub fn protects(&self) -> bool {
+        self.managed_termination_protection == Some(Switch::Enabled)
+    }
+
+    pub fn drains(&self) -> bool {
+        self.managed_draining != Some(Switch::Disabled)
+    }
+
+    pub fn validate(&self) -> Vec<Violation> {
+        let scaling = &self.managed_scaling;
+        let bounds = [
+            Violation::outside("target_capacity", scaling.target_capacity, 1..=100),
+            Violation::outside("minimum_scaling_step_size", scaling.minimum_scaling_step_size, 1..=10_000),
+            Violation::outside("maximum_scaling_step_size", scaling.maximum_scaling_step_size, 1..=10_000),
+            Violation::outside("instance_warmup_period", scaling.instance_warmup_period.0, 0..=10_000),
+        ];
+        let mut violations: Vec<_> = bounds.into_iter().flatten().map(|v| v.within("managed_scaling")).collect();
+        if self.protects() && self.scaling().is_none() {
+            violations.push(Violation::new(
+                "managed_termination_protection",
+                "managed termination protection needs managed scaling, which is not enabled",
+                "set the status of managed scaling to ENABLED, or disable the protection",
+            ));
+        }
+        violations
+    }
+}
