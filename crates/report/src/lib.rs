@@ -1,3 +1,12 @@
 //! Terminal and JSON views of results.
 //!
 //! This crate is internal to plimsoll and has no stable API.
+
+pub mod diagnostics;
+pub mod json;
+pub mod text;
+
+mod event_log;
+mod notes;
+
+pub use event_log::EventLog;

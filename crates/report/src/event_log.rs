@@ -1,0 +1,51 @@
+//! The events of a run as JSON Lines.
+
+use std::io::{self, Write};
+
+use plimsoll_cloud::{Cloud, Event};
+use plimsoll_model::Time;
+use plimsoll_sim::{Observer, Policy};
+use serde::Serialize;
+
+/// Writes each event as it happens, so that a log of any length takes no memory.
+pub struct EventLog<W> {
+    policy: Policy,
+    out: W,
+    /// The first failure, after which nothing more is written.
+    outcome: io::Result<()>,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    policy: &'static str,
+    t_s: Time,
+    #[serde(flatten)]
+    event: &'a Event,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    why: Option<String>,
+}
+
+impl<W: Write> EventLog<W> {
+    pub fn new(policy: Policy, out: W) -> Self {
+        Self { policy, out, outcome: Ok(()) }
+    }
+
+    /// Whether every event was written.
+    pub fn close(mut self) -> io::Result<()> {
+        self.outcome?;
+        self.out.flush()
+    }
+
+    fn write(&mut self, time: Time, event: &Event) -> io::Result<()> {
+        serde_json::to_writer(&mut self.out, &Line { policy: self.policy.name(), t_s: time, event, why: event.why() })?;
+        self.out.write_all(b"\n")
+    }
+}
+
+impl<W: Write> Observer for EventLog<W> {
+    fn event(&mut self, time: Time, event: &Event, _cloud: &Cloud) {
+        if self.outcome.is_ok() {
+            self.outcome = self.write(time, event);
+        }
+    }
+}

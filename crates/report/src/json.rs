@@ -1,0 +1,159 @@
+//! The result of `simulate` as JSON. Scripts depend on these names: add to them, and rename none.
+
+use std::collections::BTreeMap;
+
+use plimsoll_model::{Diagnostic, Level};
+use plimsoll_sim::{
+    Amount, GroupRecord, InstanceRecord, NeverStarted, ProviderRecord, ProviderRow, Run, ServiceRecord, TaskCounts,
+};
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+use crate::notes;
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Simulation<'a> {
+    format_version: u32,
+    assumptions: Vec<Value>,
+    warnings: Vec<Value>,
+    notes: Vec<Value>,
+    runs: Vec<RunView<'a>>,
+}
+
+#[derive(Serialize)]
+struct RunView<'a> {
+    #[serde(flatten)]
+    summary: Value,
+    instances: Rows<'a, InstanceRecord>,
+    providers: Vec<Provider<'a>>,
+    groups: Rows<'a, GroupRecord>,
+}
+
+#[derive(Serialize)]
+struct Provider<'a> {
+    name: &'a str,
+    timeline: Rows<'a, ProviderRow>,
+}
+
+/// A list that is converted row by row as it is written, since a large run has very many.
+struct Rows<'a, T>(&'a [T], fn(&T) -> Value);
+
+impl<T> Serialize for Rows<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(self.1))
+    }
+}
+
+/// The runs of one scenario, one for each policy.
+pub fn simulation(runs: &[Run]) -> impl Serialize {
+    let notes = |level| notes::of_level(runs, level).into_iter().map(note).collect();
+    Simulation {
+        format_version: FORMAT_VERSION,
+        assumptions: notes(Level::Assumption),
+        warnings: notes(Level::Warning),
+        notes: notes(Level::Note),
+        runs: runs.iter().map(run).collect(),
+    }
+}
+
+fn run(run: &Run) -> RunView<'_> {
+    RunView {
+        summary: summary(run),
+        instances: Rows(&run.instances, instance),
+        providers: run.providers.iter().map(provider).collect(),
+        groups: Rows(&run.groups, group),
+    }
+}
+
+fn summary(run: &Run) -> Value {
+    let TaskCounts { submitted, started, never_started: never, interrupted, moved } = run.tasks;
+    let unused = |resource: fn(Amount) -> u64| run.usage.unused(resource);
+    let by_purchase = run.cost_by_purchase.iter().map(|(purchase, cost)| (purchase, cost.dollars()));
+    json!({
+        "policy": run.policy.name(),
+        "duration_s": run.duration,
+        "cost_usd": run.cost.dollars(),
+        "fee_usd": run.fee.dollars(),
+        "floor_usd": run.floor.dollars(),
+        "cost_by_purchase_usd": by_purchase.collect::<BTreeMap<_, _>>(),
+        "tasks": {
+            "submitted": submitted, "started": started, "never_started": never,
+            "interrupted": interrupted, "moved": moved,
+        },
+        "wait_s": {"mean": run.wait.mean, "p50": run.wait.p50, "p95": run.wait.p95, "max": run.wait.max},
+        "unused_share": {"cpu": unused(|a| a.cpu), "memory": unused(|a| a.memory_mib), "gpu": unused(|a| a.gpu)},
+        "services": Rows(&run.services, service),
+        "never_started": Rows(&run.never_started, never_started),
+    })
+}
+
+fn note(note: &Diagnostic) -> Value {
+    let position = note.position.as_ref();
+    json!({
+        "message": note.message,
+        "help": note.help,
+        "file": position.map(|position| &position.file),
+        "line": position.map(|position| position.line),
+        "column": position.map(|position| position.column),
+    })
+}
+
+fn instance(instance: &InstanceRecord) -> Value {
+    json!({
+        "id": instance.id,
+        "provider": instance.provider,
+        "group": instance.group,
+        "type": instance.instance_type,
+        "zone": instance.zone,
+        "purchase": instance.purchase,
+        "cpu": instance.registered.cpu,
+        "memory_mib": instance.registered.memory_mib,
+        "gpu": instance.registered.gpu,
+        "usd_per_hour": instance.rate.dollars(),
+        "launched_s": instance.launched,
+        "terminated_s": instance.terminated,
+        "cost_usd": instance.cost.dollars(),
+        "busy_s": instance.busy,
+        "tasks_run": instance.tasks_run,
+        "tasks_at_end": instance.tasks_at_end,
+    })
+}
+
+fn provider(provider: &ProviderRecord) -> Provider<'_> {
+    let row = |row: &ProviderRow| {
+        json!({
+            "t_s": row.time, "reservation": row.reservation, "desired": row.desired,
+            "instances": row.instances, "running": row.running, "waiting": row.waiting,
+        })
+    };
+    Provider { name: provider.name.as_str(), timeline: Rows(&provider.timeline, row) }
+}
+
+fn group(group: &GroupRecord) -> Value {
+    let timeline =
+        Rows(&group.timeline, |row| json!({"t_s": row.time, "desired": row.desired, "instances": row.instances}));
+    json!({"name": group.name, "provider": group.provider, "timeline": timeline})
+}
+
+fn service(service: &ServiceRecord) -> Value {
+    json!({
+        "name": service.name,
+        "below_desired_s": service.below_desired,
+        "desired_at_end": service.desired_at_end,
+        "running_at_end": service.running_at_end,
+    })
+}
+
+fn never_started(tasks: &NeverStarted) -> Value {
+    json!({
+        "workload": tasks.workload,
+        "count": tasks.count,
+        "cpu": tasks.size.cpu,
+        "memory_mib": tasks.size.memory_mib,
+        "gpu": tasks.size.gpu,
+        "impossible": tasks.impossible,
+        "why": tasks.lacked,
+    })
+}
