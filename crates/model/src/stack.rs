@@ -1,1 +1,49 @@
 //! The resources of a deployment that bear on capacity.
+
+use crate::ecs::{CapacityProvider, Cluster, Service, TaskDefinition};
+use crate::group::{Group, LaunchTemplate};
+use crate::scaling::{Alarm, GroupPolicy, ScalableTarget, ScheduledAction, ServicePolicy};
+use crate::{Declared, Diagnostic, Region};
+
+/// What a user's files declare, together with what had to be assumed to make it whole.
+///
+/// Resources that a file declares apart but that are parts of another are merged into it: hooks and warm pools into
+/// their group, and capacity provider associations into their cluster.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Stack {
+    pub region: Region,
+    /// Launch configurations too.
+    pub launch_templates: Vec<Declared<LaunchTemplate>>,
+    pub groups: Vec<Declared<Group>>,
+    pub group_policies: Vec<Declared<GroupPolicy>>,
+    pub scheduled_actions: Vec<Declared<ScheduledAction>>,
+    pub providers: Vec<Declared<CapacityProvider>>,
+    pub clusters: Vec<Declared<Cluster>>,
+    pub task_definitions: Vec<Declared<TaskDefinition>>,
+    /// Those on Fargate too.
+    pub services: Vec<Declared<Service>>,
+    pub scalable_targets: Vec<Declared<ScalableTarget>>,
+    pub service_policies: Vec<Declared<ServicePolicy>>,
+    /// Only those that set off a scaling policy.
+    pub alarms: Vec<Declared<Alarm>>,
+    /// The warnings, assumptions and notes from reading the files.
+    pub notes: Vec<Diagnostic>,
+}
+
+impl Stack {
+    pub fn launch_template(&self, name: &str) -> Option<&Declared<LaunchTemplate>> {
+        self.launch_templates.iter().find(|template| template.launch_template_name.as_str() == name)
+    }
+
+    pub fn group(&self, name: &str) -> Option<&Declared<Group>> {
+        self.groups.iter().find(|group| group.auto_scaling_group_name.as_str() == name)
+    }
+
+    pub fn provider(&self, name: &str) -> Option<&Declared<CapacityProvider>> {
+        self.providers.iter().find(|provider| provider.name.as_str() == name)
+    }
+
+    pub fn cluster(&self, name: &str) -> Option<&Declared<Cluster>> {
+        self.clusters.iter().find(|cluster| cluster.cluster_name.as_str() == name)
+    }
+}
