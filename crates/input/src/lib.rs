@@ -5,3 +5,4 @@
 pub mod de;
 pub mod document;
 pub mod text;
+pub mod trace;
