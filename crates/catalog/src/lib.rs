@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to plimsoll and has no stable API.
 
+mod caveats;
 mod data;
 mod instance_type;
 mod registration;
@@ -12,6 +13,7 @@ mod unknown;
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::{Diagnostic, Rate, Region, Zone, nearest};
 
+pub use caveats::price_caveats;
 pub use instance_type::{Accelerator, InstanceType, LocalStorage, MemorySource, Price, PriceSource};
 pub use registration::DEFAULT_REGISTERED_PERCENT;
 pub use selection::{PriceUnit, Removal, Requirement, Selection};

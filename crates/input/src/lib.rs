@@ -4,5 +4,7 @@
 
 pub mod de;
 pub mod document;
+pub mod requirements;
+pub mod spot_history;
 pub mod text;
 pub mod trace;

@@ -120,6 +120,15 @@ impl InstanceRequirements {
         self.local_storage.unwrap_or(Inclusion::Included)
     }
 
+    pub fn limits_on_demand_price(&self) -> bool {
+        self.on_demand_max_price_percentage_over_lowest_price.is_some()
+    }
+
+    pub fn limits_spot_price(&self) -> bool {
+        self.spot_max_price_percentage_over_lowest_price.is_some()
+            || self.max_spot_price_as_percentage_of_optimal_on_demand_price.is_some()
+    }
+
     /// The family whose CPU is the slowest acceptable.
     pub fn baseline_family(&self) -> Option<&str> {
         self.baseline_references().first()?.instance_family.as_deref()

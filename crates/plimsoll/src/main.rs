@@ -1,1 +1,34 @@
-fn main() {}
+//! The command line.
+
+mod args;
+mod commands;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// An open capacity provider for Amazon ECS.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "\
+Example:
+  plimsoll simulate cluster.yaml
+
+Exit status:
+  0  done
+  1  the input is readable, and AWS would refuse it
+  2  the input or the arguments are unusable"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    match Cli::parse().command.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(errors) => output::failure(&errors),
+    }
+}

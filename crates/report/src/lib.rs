@@ -10,3 +10,5 @@ mod event_log;
 mod notes;
 
 pub use event_log::EventLog;
+
+pub mod instances;

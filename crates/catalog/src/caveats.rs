@@ -1,0 +1,27 @@
+//! The prices that are known to be wrong.
+
+use std::collections::BTreeSet;
+
+use plimsoll_model::Diagnostic;
+
+use crate::{InstanceType, PriceSource};
+
+/// AWS cut the prices of the P4 and P5 families after the catalog's latest price list, and those of P6 are estimated
+/// from them.
+const OVERPRICED: [&str; 3] = ["p4", "p5", "p6"];
+
+/// A warning if any of these types has a price that is known to be far off.
+pub fn price_caveats<'a>(types: impl IntoIterator<Item = &'a InstanceType>) -> Option<Diagnostic> {
+    let families: BTreeSet<&str> = types
+        .into_iter()
+        .filter(|t| t.on_demand.is_some_and(|price| price.source != PriceSource::Given))
+        .map(InstanceType::family)
+        .filter(|family| OVERPRICED.iter().any(|prefix| family.starts_with(prefix)))
+        .collect();
+    families.first()?;
+    let message = format!(
+        "the prices of {} predate AWS's price cuts of 2025, and may be up to twice today's",
+        Vec::from_iter(families).join(", ")
+    );
+    Some(Diagnostic::warning(message).help("check AWS's price list; a scenario can give a type its own price"))
+}
