@@ -73,7 +73,12 @@ impl<'a> Selection<'a> {
             1 => "the last one".to_owned(),
             count => format!("the last {count}"),
         };
-        let message = format!("no instance type in {} matches. This removed {which}: {last}", self.catalog.region());
+        let Removal { instance_type, requirement, wanted, found } = last;
+        let message = format!(
+            "no instance type in {} matches: {requirement} is {wanted}, which removed {which} ({} {found})",
+            self.catalog.region(),
+            instance_type.name
+        );
         let violation = Violation::new(last.requirement.path(), message, last.requirement.help());
         Some(violation.rule("no-matching-instance-type"))
     }

@@ -31,7 +31,7 @@ const OLD_FAMILIES: [(&str, &str); 19] = [
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum UnknownType {
-    #[error("there is no instance type `{name}`")]
+    #[error("{} `{name}`", if .name.contains('*') { "no instance type matches" } else { "there is no instance type" })]
     Nonexistent { name: String, nearest: Option<String> },
     #[error("{region} does not offer `{name}`")]
     NotInRegion { name: String, region: Region },
@@ -53,7 +53,8 @@ impl UnknownType {
         }
         let names = || catalog.types().iter().map(|known| known.name.as_str());
         let whole_family = || nearest(family_of(written), names().map(family_of)).map(|family| format!("{family}.*"));
-        let means_a_family = !exists_here && (written.ends_with(".*") || !written.contains('.'));
+        let is_a_family = names().any(|known| family_of(known) == written);
+        let means_a_family = is_a_family || written.ends_with(".*");
         let nearest = if means_a_family { whole_family() } else { nearest(written, names()).map(str::to_owned) };
         Self::Nonexistent { name, nearest }
     }
