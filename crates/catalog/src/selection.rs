@@ -1,10 +1,12 @@
 //! Narrowing a region's types down, with a record of what removed each.
 
 mod attributes;
+mod group;
 mod performance;
 mod protection;
 mod requirement;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -107,6 +109,21 @@ impl<'a> Selection<'a> {
         self.remove(Requirement::Zones, any_of(zones), |t| {
             (!zones.iter().any(|zone| catalog.offers(t, zone))).then(|| "is not offered there".to_owned())
         });
+        self
+    }
+
+    /// The types that either selection kept. For one that both removed, a list that never named it is the lesser reason.
+    fn or(mut self, other: Self) -> Self {
+        let names = |types: &[&'a InstanceType]| types.iter().map(|t| &t.name).collect::<BTreeSet<_>>();
+        let own = names(&self.kept);
+        self.kept.extend(other.kept.into_iter().filter(|t| !own.contains(&t.name)));
+        self.removed.extend(other.removed);
+        self.removed.sort_by_key(|removal| removal.requirement == Requirement::Types);
+        let mut settled = names(&self.kept);
+        self.removed.retain(|removal| settled.insert(&removal.instance_type.name));
+        self.removed.sort_by_key(|removal| removal.requirement != Requirement::Types);
+        self.assumptions.extend(other.assumptions);
+        self.assumptions.dedup();
         self
     }
 

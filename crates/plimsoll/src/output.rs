@@ -1,8 +1,10 @@
 //! Results go to standard output, and everything else to standard error.
 
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
+use plimsoll_input::text;
 use plimsoll_model::{Diagnostic, Errors, Level};
 
 /// Writes a command's result. A reader that has seen enough, as `head` has, is no error.
@@ -17,12 +19,13 @@ pub fn result(text: &str) -> Result<(), Errors> {
 }
 
 pub fn diagnostics(diagnostics: &[Diagnostic]) {
-    let mut stderr = anstream::stderr().lock();
-    for diagnostic in diagnostics {
-        let help = diagnostic.help.as_ref().map(|help| format!("\n  help: {help}")).unwrap_or_default();
-        // If standard error is gone, there is nowhere left to say so.
-        let _ = writeln!(stderr, "{diagnostic}{help}");
-    }
+    // Only a regular file can be read a second time: a pipe would be empty, or would block.
+    let source = |file: &str| {
+        let path = Path::new(file);
+        path.is_file().then(|| text::read(path, text::DOCUMENT_LIMIT_MIB).ok())?
+    };
+    // If standard error is gone, there is nowhere left to say so.
+    let _ = write!(anstream::stderr(), "{}", plimsoll_report::diagnostics::render(diagnostics, source));
 }
 
 /// Reports the errors, and gives the exit status for the worst of them.

@@ -3,6 +3,7 @@
 //! This crate is internal to plimsoll and has no stable API.
 
 pub mod diagnostics;
+pub mod instances;
 pub mod json;
 pub mod text;
 
@@ -10,5 +11,3 @@ mod event_log;
 mod notes;
 
 pub use event_log::EventLog;
-
-pub mod instances;

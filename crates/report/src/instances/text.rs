@@ -4,6 +4,7 @@ use plimsoll_catalog::{InstanceType, MemorySource, Requirement, SpotSource};
 use plimsoll_model::Rate;
 
 use super::{Listing, Section, by_family_and_size};
+use crate::text::{printable, wrap};
 
 #[derive(Clone, Copy)]
 enum Align {
@@ -34,7 +35,12 @@ impl Listing<'_> {
     pub fn text(&self) -> String {
         let mut paragraphs = Vec::new();
         if let Some(instance_type) = self.why {
-            paragraphs.push(self.sections.iter().map(|section| section.verdict(instance_type) + "\n").collect());
+            paragraphs.push(
+                self.sections
+                    .iter()
+                    .map(|section| wrap(&section.verdict(instance_type), 0).join("\n") + "\n")
+                    .collect(),
+            );
             paragraphs.push(self.table(&[instance_type]));
         } else {
             paragraphs.extend(self.sections.iter().flat_map(|section| self.paragraphs(section)));
@@ -50,7 +56,7 @@ impl Listing<'_> {
         let plural = if types.len() == 1 { "" } else { "s" };
         let count = format!("{} instance type{plural} in {}", types.len(), self.catalog.region());
         let mut paragraphs = vec![match &section.group {
-            Some(group) => format!("{group} may launch {count}\n"),
+            Some(group) => format!("{} may launch {count}\n", printable(group)),
             None => format!("{count}\n"),
         }];
         if !types.is_empty() {
@@ -58,7 +64,7 @@ impl Listing<'_> {
         }
         let removals = section.tally().into_iter().filter(|(removal, _)| removal.requirement != Requirement::Types);
         let lines: String = removals
-            .map(|(removal, count)| format!("{count:>6}  {} is {}\n", removal.requirement, removal.wanted))
+            .map(|(removal, count)| format!("{count:>6}  {} is {}\n", removal.requirement, printable(&removal.wanted)))
             .collect();
         if !lines.is_empty() {
             paragraphs.push(format!("Removed, in this order (--why TYPE explains one):\n{lines}"));
