@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod groups;
 mod lookup;
 mod matching;
 mod prices;
