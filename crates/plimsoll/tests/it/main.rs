@@ -1,0 +1,42 @@
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
+mod command_line;
+mod instances;
+
+use std::fs;
+
+use assert_cmd::cargo::cargo_bin_cmd;
+
+struct Outcome {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Outcome {
+    #[track_caller]
+    fn json(&self) -> serde_json::Value {
+        assert_eq!(self.status, 0, "{}", self.stderr);
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
+    #[track_caller]
+    fn fails(&self, status: i32, phrases: &[&str]) {
+        assert_eq!((self.status, self.stdout.as_str()), (status, ""), "{}", self.stderr);
+        for phrase in phrases {
+            assert!(self.stderr.contains(phrase), "no `{phrase}` in:\n{}", self.stderr);
+        }
+    }
+}
+
+/// Runs plimsoll with `arguments`, split at spaces, in a new folder that holds `files`.
+fn plimsoll(arguments: &str, files: &[(&str, &str)]) -> Outcome {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    let mut command = cargo_bin_cmd!("plimsoll");
+    let output = command.args(arguments.split_whitespace()).current_dir(&folder).env("NO_COLOR", "1").output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Outcome { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
