@@ -1,5 +1,7 @@
 //! The ECS scheduler and its capacity providers.
 
+mod seam;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Cloud;

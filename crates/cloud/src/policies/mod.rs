@@ -31,6 +31,8 @@ impl Policies {
 }
 
 impl Cloud {
+    pub(crate) fn policies_group_changed(&mut self, _: crate::autoscaling::GroupId) {}
+
     pub(crate) fn fire_policies(&mut self, timer: Timer) {
         match timer {}
     }

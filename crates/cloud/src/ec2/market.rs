@@ -1,0 +1,96 @@
+//! What EC2 will sell at the moment, and for how much.
+
+use std::fmt;
+
+use plimsoll_catalog::{InstanceType, UnknownType};
+use plimsoll_model::{Architecture, Purchase, Rate, Time, TypeName, Violation, Zone};
+use serde::{Deserialize, Serialize};
+
+use crate::{ApiError, Cloud, dollars};
+
+/// Why a pool gives no instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Refusal {
+    NoCapacity,
+    AboveMaxPrice {
+        #[serde(rename = "usd_per_hour", serialize_with = "dollars::rate", deserialize_with = "dollars::read_rate")]
+        price: Rate,
+        #[serde(
+            rename = "max_usd_per_hour",
+            serialize_with = "dollars::rate",
+            deserialize_with = "dollars::read_rate"
+        )]
+        max: Rate,
+    },
+    NotOffered,
+    WrongArchitecture {
+        image: Architecture,
+    },
+    Quota {
+        instances: u32,
+    },
+}
+
+impl Refusal {
+    /// Whether waiting may help.
+    pub fn can_pass(self) -> bool {
+        !matches!(self, Self::NotOffered | Self::WrongArchitecture { .. })
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoCapacity => f.write_str("has no capacity"),
+            Self::AboveMaxPrice { price, max } => write!(f, "costs {price}, above the maximum of {max}"),
+            Self::NotOffered => f.write_str("is not on offer"),
+            Self::WrongArchitecture { image } => write!(f, "cannot run the {image} image"),
+            Self::Quota { instances } => write!(f, "would pass the account's quota of {instances} instances"),
+        }
+    }
+}
+
+impl ApiError {
+    /// The rule of a violation that AWS might accept, but for which the catalog lacks the figures.
+    pub const NOT_IN_CATALOG: &'static str = "not-in-catalog";
+}
+
+impl Cloud {
+    /// A pool's Spot price, with any spike. `None` if the type is not sold as Spot there, or has no known price.
+    pub fn spot_price(&self, instance_type: &TypeName, zone: &Zone, at: Time) -> Option<Rate> {
+        let listed = self.catalog.spot(instance_type.as_str(), zone)?.price_at(at);
+        Some(Rate::from_dollars(listed.dollars() * self.spike_factor(instance_type, zone, at)))
+    }
+
+    pub(crate) fn has_capacity(&self, instance_type: &TypeName, zone: &Zone, purchase: Purchase) -> bool {
+        let is_reclaimed = purchase == Purchase::Spot && self.reclaimed_until(instance_type, zone).is_some();
+        !is_reclaimed && !self.is_short_by_fault(instance_type, zone, purchase)
+    }
+
+    pub(crate) fn check_quota(&self) -> Result<(), Refusal> {
+        let instances = self.assumptions().ec2.instance_quota;
+        if self.ec2.live.len() < instances as usize { Ok(()) } else { Err(Refusal::Quota { instances }) }
+    }
+
+    pub(crate) fn find_type(&self, name: &str) -> Result<&InstanceType, Violation> {
+        self.catalog.lookup(name).map_err(|unknown| {
+            let violation = Violation::new("", unknown.to_string(), unknown.help());
+            match unknown {
+                UnknownType::OldFamily { .. } => violation.rule(ApiError::NOT_IN_CATALOG),
+                _ => violation,
+            }
+        })
+    }
+
+    pub(crate) fn check_zones(&self, path: &str, zones: &[Zone]) -> Vec<Violation> {
+        let known = self.catalog.zones();
+        let unknown = zones.iter().enumerate().filter(|(_, zone)| !known.contains(zone));
+        let violations = unknown.map(|(index, zone)| {
+            let message = format!("{} has no Availability Zone `{zone}`", self.catalog.region());
+            let help = format!("use one of {}", Vec::from_iter(known.iter().map(Zone::as_str)).join(", "));
+            Violation::new(format!("{path}.{index}"), message, help)
+        });
+        violations.collect()
+    }
+}
