@@ -112,6 +112,7 @@ impl Cloud {
         let mut cloud = Self { catalog, settings, now, timers, ec2, autoscaling, policies, ecs, events, timer_changes };
         cloud.reindex_ec2();
         cloud.reindex_autoscaling();
+        cloud.reindex_policies();
         cloud.reindex_ecs();
         cloud
     }

@@ -91,8 +91,7 @@ impl Cloud {
     pub(crate) fn scale_group(&mut self, id: GroupId, desired: u32, reason: Cause) {
         let Ok(group) = self.active_group(id) else { return };
         let (from, to) = (group.desired, desired.clamp(group.spec.min_size, group.spec.max_size));
-        let is_within_overshoot = to < from && from - to < group.overshoot;
-        if to == from || is_within_overshoot && matches!(reason, Cause::Policy { .. }) {
+        if to == from {
             return;
         }
         let assumed = &self.assumptions().auto_scaling;

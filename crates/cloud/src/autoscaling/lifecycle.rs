@@ -202,6 +202,7 @@ impl Cloud {
         }
         if let Some(group) = self.autoscaling.groups.remove(id) {
             self.autoscaling.ids.remove(group.name());
+            self.policies_group_deleted(group.name());
             self.emit(Event::GroupDeleted { group: group.name().clone() });
             self.announce_group(id);
         }
