@@ -1,9 +1,9 @@
 //! The output of `aws ec2 describe-spot-price-history`, as JSON or YAML.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use jiff::Timestamp;
-use plimsoll_catalog::SpotHistory;
 use plimsoll_model::{Diagnostic, Errors, Rate, Time, TypeName, Zone};
 
 use crate::document::{self, Node};
@@ -19,30 +19,39 @@ struct Record {
     rate: Rate,
 }
 
-/// The Linux prices in a file. The earliest of them is at time 0.
-pub fn load(path: &Path) -> Result<SpotHistory, Errors> {
-    let root = document::load(path)?;
-    // `--query SpotPriceHistory` leaves the bare list.
-    let list = root.field("spot_price_history").unwrap_or(&root);
-    let (mut records, mut errors) = (Vec::new(), Vec::new());
-    for node in list.items().iter().filter(|node| is_for_linux(node)) {
-        match record(node) {
-            Ok(record) => records.push(record),
-            Err(error) if errors.len() < MOST_ERRORS => errors.push(error),
-            Err(_) => break,
+/// The Linux prices of a file, in time order. There is at least one.
+pub struct SpotHistory(Vec<Record>);
+
+impl SpotHistory {
+    pub fn load(path: &Path) -> Result<Self, Errors> {
+        let root = document::load(path)?;
+        // `--query SpotPriceHistory` leaves the bare list.
+        let list = root.field("spot_price_history").unwrap_or(&root);
+        let linux = || list.items().iter().filter(|node| is_for_linux(node)).map(record);
+        let Ok(mut records) = linux().collect::<Result<Vec<_>, _>>() else {
+            return Err(Errors(linux().filter_map(Result::err).take(MOST_ERRORS).collect()));
+        };
+        if records.is_empty() {
+            let error = Diagnostic::unusable("the file has no Spot price for Linux/UNIX");
+            return Err(error.help(EXPORT).at(&list.position).into());
         }
+        records.sort_by_key(|record| record.at);
+        Ok(Self(records))
     }
-    if !errors.is_empty() {
-        return Err(Errors(errors));
+
+    pub fn first_moment(&self) -> Timestamp {
+        self.0.first().map_or(Timestamp::UNIX_EPOCH, |record| record.at)
     }
-    let Some(start) = records.iter().map(|record| record.at.as_second()).min() else {
-        return Err(Diagnostic::unusable("the file has no Spot price for Linux")
-            .help(EXPORT)
-            .at(&list.position)
-            .into());
-    };
-    let since_start = |at: Timestamp| Time(at.as_second().abs_diff(start));
-    Ok(records.into_iter().map(|r| (r.instance_type, r.zone, since_start(r.at), r.rate)).collect())
+
+    /// The prices of a run that starts at the Unix time `start`. Each pool opens at its last price until then.
+    pub fn since(self, start: i64) -> Vec<(TypeName, Zone, Time, Rate)> {
+        let mut prices = BTreeMap::new();
+        for Record { instance_type, zone, at, rate } in self.0 {
+            let time = Time(at.as_second().saturating_sub(start).try_into().unwrap_or(0));
+            prices.insert((instance_type, zone, time), rate);
+        }
+        prices.into_iter().map(|((name, zone, time), rate)| (name, zone, time, rate)).collect()
+    }
 }
 
 fn is_for_linux(node: &Node) -> bool {

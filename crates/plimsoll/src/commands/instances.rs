@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use plimsoll_catalog::{Catalog, DEFAULT_REGION, PriceUnit, Selection};
 use plimsoll_input::requirements::{self, RequirementsFile};
-use plimsoll_input::spot_history;
+use plimsoll_input::spot_history::SpotHistory;
 use plimsoll_model::requirements::{InstanceRequirements, TypePattern};
 use plimsoll_model::{Diagnostic, Errors, Level, Time};
 use plimsoll_report::instances::{Listing, Section};
@@ -55,7 +55,8 @@ impl Instances {
     pub fn run(self) -> Result<(), Errors> {
         let mut catalog = Catalog::for_region(&self.common.region.clone().unwrap_or_else(|| DEFAULT_REGION.into()))?;
         if let Some(path) = &self.spot_history {
-            catalog.set_spot_history(spot_history::load(path)?)?;
+            let latest_prices = SpotHistory::load(path)?.since(i64::MAX);
+            catalog.set_spot_history(latest_prices.into_iter().collect())?;
         }
         catalog.select_named(&self.types)?;
         let why = self.why.as_deref().map(|name| catalog.lookup(name).map_err(|unknown| unknown.unusable()));
