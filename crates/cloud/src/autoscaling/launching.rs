@@ -56,16 +56,21 @@ impl Cloud {
         Ok(launched)
     }
 
+    /// Makes up the group's capacity, from its warm pool first, and then the pool itself.
     pub(super) fn scale_out(&mut self, id: GroupId) {
         let group = &mut self.autoscaling.groups[id];
         let (desired, capacity) = (group.desired, group.roster.staying());
-        if capacity >= desired {
+        if capacity >= desired && group.warm_shortfall() == 0 {
             return group.failures.clear();
         }
         if group.is_suspended(Process::Launch) {
-            return self.report_obstacle(id, Some(Obstacle::LaunchSuspended { desired, capacity }));
+            if capacity < desired {
+                self.report_obstacle(id, Some(Obstacle::LaunchSuspended { desired, capacity }));
+            }
+            return;
         }
-        self.draw_from_warm_pool(id, Need::BelowDesired { desired, capacity });
+        let need = Need::BelowDesired { desired, capacity };
+        self.draw_from_warm_pool(id, need);
         let group = &self.autoscaling.groups[id];
         if group.retries_at > self.now {
             return self.wake_group(id, group.retries_at);
@@ -73,13 +78,16 @@ impl Cloud {
         // Spot never falls back to On-Demand, nor the reverse: each fills its own share.
         let missing = desired.saturating_sub(group.roster.staying());
         let on_demand = (-group.excess(Purchase::OnDemand)).clamp(0, missing.into()) as u32;
-        let shares = [(Purchase::OnDemand, on_demand), (Purchase::Spot, missing - on_demand)];
-        let need = Need::BelowDesired { desired, capacity };
-        let failures =
-            Vec::from_iter(shares.into_iter().filter_map(|(purchase, units)| self.fill(id, purchase, units, need)));
-        let group = &mut self.autoscaling.groups[id];
-        group.overshoot = group.roster.staying().saturating_sub(desired);
-        self.report_failures(id, failures);
+        let failures = [
+            self.fill(id, Purchase::OnDemand, on_demand, need),
+            self.fill(id, Purchase::Spot, missing - on_demand, need),
+            self.fill_warm_pool(id),
+        ];
+        if missing > 0 {
+            let group = &mut self.autoscaling.groups[id];
+            group.overshoot = group.roster.staying().saturating_sub(desired);
+        }
+        self.report_failures(id, failures.into_iter().flatten().collect());
     }
 
     fn fill(&mut self, id: GroupId, purchase: Purchase, mut missing: u32, need: Need) -> Option<LaunchFailure> {

@@ -7,7 +7,6 @@ use plimsoll_model::group::{self, CapacityType, InstancesDistribution, LaunchTem
 use plimsoll_model::requirements::InstanceRequirements;
 use plimsoll_model::{Architecture, Rate, Time, TypeName, Violation, Zone};
 
-use super::GroupId;
 use crate::ec2::TemplateVersion;
 use crate::{ApiError, Cloud};
 
@@ -83,19 +82,15 @@ impl Cloud {
         if violations.is_empty() { Ok(menu) } else { Err(violations) }
     }
 
-    /// A template version that the group cannot use leaves it with what it had.
-    pub(super) fn reread_menu(&mut self, id: GroupId) {
-        if let Ok(menu) = self.read_menu(&self.autoscaling.groups[id].spec) {
+    /// Lets groups that follow `$Latest` or `$Default` see a change, unless one of them could not use it.
+    pub(crate) fn groups_reread_templates(&mut self) -> Result<(), Vec<Violation>> {
+        let menus = self.groups().map(|(id, group)| Ok((id, self.read_menu(&group.spec)?)));
+        for (id, menu) in menus.collect::<Result<Vec<_>, Vec<_>>>()? {
             self.autoscaling.groups[id].menu = menu;
-        }
-    }
-
-    pub(crate) fn groups_reread_templates(&mut self) {
-        for id in Vec::from_iter(self.autoscaling.ids.values().copied()) {
-            self.reread_menu(id);
             self.announce_group(id);
         }
         self.wake_groups();
+        Ok(())
     }
 
     fn add_offers(

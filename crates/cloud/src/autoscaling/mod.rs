@@ -206,7 +206,7 @@ impl Cloud {
             self.scale_in(id);
             self.begin_replacements(id);
             self.scale_out(id);
-            self.resize_warm_pool(id);
+            self.trim_warm_pool(id);
         }
         if size(&self.autoscaling.groups[id]) != before {
             self.announce_group(id);
@@ -241,8 +241,9 @@ impl Cloud {
         for (id, member) in members.iter() {
             groups[member.group].roster.add(id, member);
         }
+        // Every stored group had a menu, unless the catalog has since lost its types; it then launches nothing.
         for id in Vec::from_iter(ids.values().copied()) {
-            self.reread_menu(id);
+            self.autoscaling.groups[id].menu = self.read_menu(&self.autoscaling.groups[id].spec).unwrap_or_default();
         }
         self.autoscaling.groups.take_changed();
     }

@@ -9,7 +9,7 @@ use plimsoll_model::{Purchase, Zone};
 use super::allocation::Shortlists;
 use super::roster::Class;
 use super::termination::Misfits;
-use super::{Event, Group, GroupId, Lifecycle, Need, Replacement, Termination};
+use super::{Event, Group, GroupId, Lifecycle, Need, Obstacle, Replacement, Termination};
 use crate::Cloud;
 use crate::ec2::InstanceId;
 
@@ -24,6 +24,13 @@ impl Group {
             Replacement::ZoneBalance | Replacement::PurchaseMix => (desired, max + tenth(max)),
             Replacement::SpotAtRisk => (desired, max + tenth(desired)),
         })
+    }
+
+    /// Whether it is as near to the desired capacity as its weights allow.
+    fn is_at_size(&self) -> bool {
+        let staying = self.roster.staying();
+        (self.desired..=self.desired + self.overshoot).contains(&staying)
+            || self.obstacle == Some(Obstacle::Indivisible { desired: self.desired, capacity: staying })
     }
 
     fn can_spare(&self, weight: u32, replacement: Replacement) -> bool {
@@ -115,8 +122,7 @@ impl Cloud {
             let zones = &group.spec.availability_zones;
             let fewest = zones.iter().map(holds).min().unwrap_or(0);
             let is_crowded = |class: &Class| !zones.contains(&class.zone) || holds(&class.zone) - class.weight > fewest;
-            let is_at_size = (group.desired..=group.desired + group.overshoot).contains(&group.roster.staying());
-            if !is_at_size || group.is_suspended(Process::AzRebalance) {
+            if !group.is_at_size() || group.is_suspended(Process::AzRebalance) {
                 return;
             }
             let Some(victim) = self.choose_victim(group, is_crowded, &mut misfits) else { return };

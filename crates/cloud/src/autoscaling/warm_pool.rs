@@ -4,7 +4,7 @@ use plimsoll_model::group::{PoolState, Process};
 use plimsoll_model::{Purchase, Zone};
 
 use super::allocation::Shortlists;
-use super::{Event, Group, GroupId, Lifecycle, Need, Termination};
+use super::{Event, Group, GroupId, LaunchFailure, Lifecycle, Need, Termination};
 use crate::Cloud;
 use crate::ec2::{InstanceId, InstanceState};
 
@@ -23,6 +23,12 @@ impl Group {
             && self.warm_instances() < self.warm_pool_size()
     }
 
+    /// How many instances to launch into the pool. A surplus that is about to be reused will fill its part.
+    pub(super) fn warm_shortfall(&self) -> u32 {
+        let surplus = if self.reuses_instances() { self.roster.staying().saturating_sub(self.desired) } else { 0 };
+        self.warm_pool_size().saturating_sub(self.warm_instances() + surplus)
+    }
+
     /// The oldest warm instance of the zone that has fewest in the group.
     fn next_warm(&self) -> Option<InstanceId> {
         let ready_in = |zone: &Zone| {
@@ -35,31 +41,33 @@ impl Group {
 }
 
 impl Cloud {
-    pub(super) fn resize_warm_pool(&mut self, id: GroupId) {
+    pub(super) fn trim_warm_pool(&mut self, id: GroupId) {
         let group = &self.autoscaling.groups[id];
-        let (size, has) = (group.warm_pool_size(), group.warm_instances());
-        if has > size && !group.is_suspended(Process::Terminate) {
-            for instance in Vec::from_iter(group.roster.warm.iter().copied().take((has - size) as usize)) {
+        if group.is_suspended(Process::Terminate) {
+            return;
+        }
+        let size = group.warm_pool_size();
+        let surplus = group.warm_instances().saturating_sub(size);
+        for instance in Vec::from_iter(group.roster.warm.iter().copied().take(surplus as usize)) {
+            if self.autoscaling.members[instance].is_returning {
+                self.update_member(instance, |member| member.is_returning = false);
+            } else {
                 self.dismiss(instance, Termination::WarmPoolTooLarge { size });
             }
-        } else if has < size && !group.is_suspended(Process::Launch) {
-            self.fill_warm_pool(id, size);
         }
     }
 
-    fn fill_warm_pool(&mut self, id: GroupId, size: u32) {
-        let group = &self.autoscaling.groups[id];
-        // A surplus that is about to be reused will fill its part.
-        let surplus = if group.reuses_instances() { group.roster.staying().saturating_sub(group.desired) } else { 0 };
+    pub(super) fn fill_warm_pool(&mut self, id: GroupId) -> Option<LaunchFailure> {
         let mut shortlists = Shortlists::default();
-        for _ in group.warm_instances() + surplus..size {
+        for missing in (1..=self.autoscaling.groups[id].warm_shortfall()).rev() {
             let group = &self.autoscaling.groups[id];
             let holds = |zone: &Zone| group.roster.warm_by_zone.get(zone).copied().unwrap_or(0);
             match self.choose(group, Purchase::OnDemand, holds, &mut shortlists) {
-                Ok(choice) => self.launch(id, choice, Need::WarmPool { size }),
-                Err(_) => return,
+                Ok(choice) => self.launch(id, choice, Need::WarmPool { size: group.warm_pool_size() }),
+                Err(refused) => return Some(LaunchFailure { purchase: Purchase::OnDemand, missing, refused }),
             };
         }
+        None
     }
 
     pub(super) fn put_in_warm_pool(&mut self, group: GroupId, id: InstanceId) {

@@ -51,17 +51,14 @@ impl Cloud {
         self.check_template(&data)?;
         let latest = self.find_template(&data.launch_template_name, Some("$Latest"));
         let latest = latest.map_err(|violation| ErrorCode::InvalidParameterValue.because(violation))?;
-        self.ec2.templates[latest.template].versions.push(Arc::new(data));
-        self.groups_reread_templates();
+        self.change_template(latest.template, |template| template.versions.push(Arc::new(data)))?;
         Ok(latest.number + 1)
     }
 
     pub fn modify_launch_template(&mut self, name: &TemplateName, default_version: &str) -> Result<(), ApiError> {
         let version = self.find_template(name, Some(default_version));
         let version = version.map_err(|violation| ErrorCode::InvalidParameterValue.because(violation))?;
-        self.ec2.templates[version.template].default_version = version.number;
-        self.groups_reread_templates();
-        Ok(())
+        self.change_template(version.template, |template| template.default_version = version.number)
     }
 
     pub fn launch_template(&self, name: &str) -> Option<&Template> {
@@ -92,6 +89,16 @@ impl Cloud {
             })?,
         };
         Ok(TemplateVersion { template: id, number })
+    }
+
+    /// AWS would take a change that a group cannot use, and fail the group's launches. Here it is refused.
+    fn change_template(&mut self, id: TemplateId, change: impl FnOnce(&mut Template)) -> Result<(), ApiError> {
+        let before = self.ec2.templates[id].clone();
+        change(&mut self.ec2.templates[id]);
+        self.groups_reread_templates().map_err(|violations| {
+            self.ec2.templates[id] = before;
+            ApiError { code: ErrorCode::InvalidParameterValue, violations }
+        })
     }
 
     fn check_template(&self, data: &LaunchTemplate) -> Result<(), ApiError> {
