@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use plimsoll_catalog::{InstanceType, PriceUnit, Selection};
+use plimsoll_catalog::{InstanceType, Selection};
 use plimsoll_model::group::{self, CapacityType, InstancesDistribution, LaunchTemplate, Override, TerminationPolicy};
 use plimsoll_model::requirements::InstanceRequirements;
 use plimsoll_model::{Architecture, Rate, Time, TypeName, Violation, Zone};
@@ -145,10 +145,11 @@ impl Cloud {
     ) -> Result<(), Violation> {
         let zones = &spec.availability_zones;
         let architecture = self.template_data(template).image_architecture.unwrap_or(Architecture::X86_64);
-        let (unit, weigh): (_, fn(&InstanceType) -> u32) = match spec.capacity_type() {
-            CapacityType::Units => (PriceUnit::Instance, |_| 1),
-            CapacityType::Vcpu => (PriceUnit::Vcpu, |matched| matched.vcpus),
-            CapacityType::MemoryMib => (PriceUnit::MemoryMib, |matched| matched.memory_mib),
+        let unit = spec.capacity_type().into();
+        let weigh = |matched: &InstanceType| match spec.capacity_type() {
+            CapacityType::Units => 1,
+            CapacityType::Vcpu => matched.vcpus,
+            CapacityType::MemoryMib => matched.memory_mib,
         };
         let matched = self.catalog.select().with_architecture(architecture).offered_in(zones).meeting(asked);
         let on_demand = menu.uses_on_demand().then(|| matched.clone().on_demand_protected(asked, unit));

@@ -1,6 +1,6 @@
 //! What an instance costs: the seconds in `running`, and at least a minute for each start.
 
-use plimsoll_model::{Purchase, Seconds, Usd};
+use plimsoll_model::{Purchase, Seconds, Time, Usd};
 
 use super::{Instance, InstanceId};
 use crate::Cloud;
@@ -21,13 +21,22 @@ impl Cloud {
         if is_interrupted && billed < Seconds::HOUR {
             return Usd::ZERO;
         }
-        // Each instance-hour is charged at the Spot price of its beginning.
-        let hours = (0..billed.0).step_by(Seconds::HOUR.0 as usize).map(Seconds);
-        let charges = hours.map(|offset| {
-            let price =
-                self.spot_price(&instance.instance_type, &instance.zone, since + offset).unwrap_or(instance.rate);
-            instance.max_price.map_or(price, |max| price.min(max)).over((billed - offset).min(Seconds::HOUR))
-        });
-        charges.sum()
+        self.spot_charges(instance, since, billed)
+    }
+
+    /// Each instance-hour is charged at the Spot price of its beginning. Hours of one price are charged together.
+    fn spot_charges(&self, instance: &Instance, since: Time, billed: Seconds) -> Usd {
+        let Instance { instance_type, zone, rate, max_price, .. } = instance;
+        let (mut charged, mut total) = (Seconds::ZERO, Usd::ZERO);
+        while charged < billed {
+            let at = since + charged;
+            let price = self.spot_price(instance_type, zone, at).unwrap_or(*rate);
+            let change = self.next_price_change(instance_type, zone, at).into_iter().chain(self.next_spike_edge(at));
+            let steady = change.min().unwrap_or(Time::NEVER) - at;
+            let length = (Seconds::HOUR * steady.0.div_ceil(Seconds::HOUR.0).max(1)).min(billed - charged);
+            total += max_price.map_or(price, |max| price.min(max)).over(length);
+            charged += length;
+        }
+        total
     }
 }

@@ -68,6 +68,13 @@ impl Cloud {
             .product()
     }
 
+    /// When any price spike next begins or ends.
+    pub(super) fn next_spike_edge(&self, after: Time) -> Option<Time> {
+        let spikes = self.ec2.faults.iter().map(|(_, fault)| fault).filter(|fault| fault.kind == FaultKind::PriceSpike);
+        let edges = spikes.flat_map(|fault| [fault.at, fault.at + fault.lasts.unwrap_or_default()]);
+        edges.filter(|&edge| edge > after).min()
+    }
+
     pub(super) fn begin_fault(&mut self, id: FaultId) {
         let fault = &self.ec2.faults[id];
         let fault_kind = fault.kind;

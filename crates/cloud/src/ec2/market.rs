@@ -63,6 +63,11 @@ impl Cloud {
         Some(Rate::from_dollars(listed.dollars() * self.spike_factor(instance_type, zone, at)))
     }
 
+    /// When a pool's recorded price next changes.
+    pub(super) fn next_price_change(&self, instance_type: &TypeName, zone: &Zone, after: Time) -> Option<Time> {
+        self.catalog.spot(instance_type.as_str(), zone)?.next_change(after)
+    }
+
     pub(crate) fn has_capacity(&self, instance_type: &TypeName, zone: &Zone, purchase: Purchase) -> bool {
         let is_reclaimed = purchase == Purchase::Spot && self.reclaimed_until(instance_type, zone).is_some();
         !is_reclaimed && !self.is_short_by_fault(instance_type, zone, purchase)

@@ -44,7 +44,7 @@ impl Cloud {
         let Pool { instance_type, zone, .. } = &self.ec2.pools[id];
         let window_end = self.now.next_tick(WINDOW);
         let reclaim = self.reclaims(instance_type, zone, self.now).find(|&at| at > self.now);
-        let price_change = self.catalog.spot(instance_type.as_str(), zone).and_then(|pool| pool.next_change(self.now));
+        let price_change = self.next_price_change(instance_type, zone, self.now);
         let next = reclaim.into_iter().chain(price_change).fold(window_end, Time::min);
         self.ec2.pools[id].is_watched = true;
         self.set_timer(next, Timer::Market(id));
@@ -113,7 +113,7 @@ impl Cloud {
 
     /// When a pool that refuses launches may next stop doing so, faults aside.
     pub(crate) fn spot_pool_reopens(&self, instance_type: &TypeName, zone: &Zone) -> Option<Time> {
-        let price_change = || self.catalog.spot(instance_type.as_str(), zone)?.next_change(self.now);
+        let price_change = || self.next_price_change(instance_type, zone, self.now);
         self.reclaimed_until(instance_type, zone).or_else(price_change)
     }
 
