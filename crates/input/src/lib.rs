@@ -8,3 +8,9 @@ pub mod requirements;
 pub mod spot_history;
 pub mod text;
 pub mod trace;
+
+mod cloudformation;
+mod stack;
+
+pub use cloudformation::Parameters;
+pub use stack::{is_stack, load_stack, read_stack};

@@ -126,6 +126,7 @@ impl<'a, 'p> Fields<'a, 'p> {
         let Reader { path, pass, .. } = &mut self.pairs.reader;
         let fresh = pass.ignored.iter().enumerate().skip(from).filter(|(index, _)| pass.kept.insert(*index));
         fresh
+            .filter(|(_, ignored)| !ignored.entry.node.is_null())
             .map(|(_, Ignored { parent, entry, .. })| {
                 (join(parent[path.len()..].trim_start_matches('.'), &entry.key), entry.node.to_json())
             })

@@ -77,8 +77,8 @@ impl Error {
                 }
                 let name = spelled_like(field, &sample);
                 if let Some(open) = pass.open.iter().find(|open| open.path == path) {
-                    let message = format!("`{name}` depends on {}, which has no value here", open.what);
-                    let help = "give a parameter with `--parameter NAME=VALUE`, or write the value in the file";
+                    let message = format!("`{name}` depends on {}, which has no value here", open.unknown.what);
+                    let help = open.unknown.help().unwrap_or_else(|| "write the value in the file".to_owned());
                     return Some(Diagnostic::unusable(message).help(help).at(pass.origin.locate(&path)));
                 }
                 (format!("{subject} has no `{name}`, which is required"), format!("add `{name}`"))

@@ -11,13 +11,12 @@ mod reader;
 mod scalar;
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 use plimsoll_model::{Declared, Diagnostic, Errors, Level, Origin};
 use serde::de::DeserializeOwned;
 
 use self::reader::Reader;
-use crate::document::{Entry, Node};
+use crate::document::{Entry, Node, Unknown};
 
 /// Reading stops after this many bad fields.
 const MAX_ERRORS: usize = 25;
@@ -45,8 +44,7 @@ pub struct Ignored {
 #[derive(Clone, Debug)]
 pub struct Open {
     pub path: String,
-    /// As [`crate::document::Value::Unknown`] describes it.
-    pub what: Rc<str>,
+    pub unknown: Unknown,
 }
 
 impl<T> Reading<T> {

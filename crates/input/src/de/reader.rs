@@ -45,8 +45,8 @@ impl<'a, 'p> Reader<'a, 'p> {
         let Reader { key, position, .. } = self.child(node, path, entry);
         let written = Written { key: key.to_owned(), position: position.clone() };
         self.pass.origin.fields.insert(path.to_owned(), written);
-        if let Value::Unknown(what) = &node.value {
-            self.pass.open.push(Open { path: path.to_owned(), what: what.clone() });
+        if let Value::Unknown(unknown) = &node.value {
+            self.pass.open.push(Open { path: path.to_owned(), unknown: unknown.clone() });
             return false;
         }
         true

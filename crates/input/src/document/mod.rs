@@ -32,8 +32,19 @@ pub enum Value {
     Map(Rc<[Entry]>),
     /// A value under a tag such as `!Ref`. The name is without its `!`.
     Tagged(Rc<str>, Rc<Node>),
-    /// A value that only a deployment would give, with a phrase that says what it is: "the parameter `VpcId`".
-    Unknown(Rc<str>),
+    Unknown(Unknown),
+}
+
+/// A value that only a deployment would give.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unknown {
+    /// What it depends on, as a phrase: "the parameter `VpcId`".
+    pub what: Rc<str>,
+    /// Its text with a word in place of each part that is not known. Equal values have equal stand-ins, so that
+    /// two resources that name the same unknown cluster still meet.
+    pub stand_in: Rc<str>,
+    /// The parameter that would supply it.
+    pub parameter: Option<Rc<str>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,6 +61,28 @@ impl Value {
     }
 }
 
+impl Unknown {
+    /// A wholly unknown value, with a stand-in made from `name`.
+    pub fn new(what: String, name: &str) -> Self {
+        Self { what: what.into(), stand_in: Self::word(name).into(), parameter: None }
+    }
+
+    /// How to supply the value, if there is a way.
+    pub fn help(&self) -> Option<String> {
+        self.parameter.as_ref().map(|name| format!("set it with `--parameter {name}=VALUE`"))
+    }
+
+    /// A value that is made from this one.
+    pub fn derived(&self, stand_in: impl Into<Rc<str>>) -> Value {
+        Value::Unknown(Self { stand_in: stand_in.into(), ..self.clone() })
+    }
+
+    /// `name`, made fit to be a resource's name.
+    pub fn word(name: &str) -> String {
+        name.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_', "-").trim_matches('-').to_owned()
+    }
+}
+
 impl Node {
     /// Another value at this one's position.
     pub fn with(&self, value: Value) -> Self {
@@ -61,6 +94,18 @@ impl Node {
             Value::Plain(text) | Value::Text(text) => Some(text),
             _ => None,
         }
+    }
+
+    pub fn as_unknown(&self) -> Option<&Unknown> {
+        match &self.value {
+            Value::Unknown(unknown) => Some(unknown),
+            _ => None,
+        }
+    }
+
+    /// The text, or the stand-in for it.
+    pub fn sketch(&self) -> Option<&str> {
+        self.as_str().or_else(|| Some(&self.as_unknown()?.stand_in))
     }
 
     pub fn is_null(&self) -> bool {
@@ -111,7 +156,7 @@ impl Node {
             Value::List(_) => "a list".to_owned(),
             Value::Map(_) => "a map".to_owned(),
             Value::Tagged(tag, _) => format!("a `!{tag}`"),
-            Value::Unknown(what) => what.to_string(),
+            Value::Unknown(unknown) => unknown.what.to_string(),
         }
     }
 

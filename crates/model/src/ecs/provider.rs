@@ -9,6 +9,9 @@ use crate::{ClusterName, GroupName, ProviderName, Seconds, Unmodelled, Violation
 #[serde(default)]
 pub struct CapacityProvider {
     pub name: ProviderName,
+    /// The name stands in for one that only a deployment would give, so AWS's rules for names do not apply to it.
+    #[serde(skip)]
+    pub has_stand_in_name: bool,
     pub cluster: Option<ClusterName>,
     pub auto_scaling_group_provider: Option<GroupProvider>,
     pub managed_instances_provider: Option<ManagedInstancesProvider>,
@@ -61,7 +64,9 @@ impl CapacityProvider {
     pub fn validate(&self) -> Vec<Violation> {
         let mut violations = Vec::from_iter(validate_name("name", self.name.as_str()));
         let lower = self.name.as_str().to_lowercase();
-        if let Some(prefix) = Self::RESERVED_PREFIXES.iter().find(|prefix| lower.starts_with(**prefix)) {
+        if let Some(prefix) = Self::RESERVED_PREFIXES.iter().find(|prefix| lower.starts_with(**prefix))
+            && !self.has_stand_in_name
+        {
             let message = format!("the provider's name, `{}`, starts with `{prefix}`, which AWS reserves", self.name);
             let help = "give it a name that does not start with aws, ecs or fargate";
             violations.push(Violation::new("name", message, help).rule("reserved-provider-name"));
