@@ -11,6 +11,7 @@ pub mod ec2;
 pub mod ecs;
 pub mod policies;
 
+mod deploy;
 mod dollars;
 mod error;
 mod luck;
