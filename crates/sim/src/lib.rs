@@ -2,6 +2,8 @@
 //!
 //! This crate is internal to plimsoll and has no stable API.
 
+pub mod explain;
+
 mod observer;
 mod policy;
 mod run;

@@ -7,6 +7,7 @@ use plimsoll_model::{
 };
 
 use crate::Policy;
+use crate::explain::Explanation;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
@@ -31,6 +32,8 @@ pub struct Run {
     pub never_started: Vec<NeverStarted>,
     /// Equal slices of the run, at most [`Sample::MAX_COUNT`] of them.
     pub series: Vec<Sample>,
+    /// What mattered, the most first.
+    pub explanations: Vec<Explanation>,
     /// The warnings, assumptions and notes of the input and of the run, each once.
     pub notes: Vec<Diagnostic>,
 }

@@ -50,6 +50,9 @@ impl Cloud {
 }
 
 impl ScalingGap {
+    /// The rule of every such warning, by which a report finds them to put beside the cost.
+    pub const RULE: &'static str = "scaling-left-out";
+
     pub fn warning(&self) -> Diagnostic {
         let help = match &self.cause {
             GapCause::NoLoad(source) => {
@@ -60,7 +63,7 @@ impl ScalingGap {
             }
             GapCause::Predictive { .. } => "stand in for its forecast with scheduled actions".to_owned(),
         };
-        Diagnostic::warning(self.to_string()).help(help)
+        Diagnostic { rule: Some(Self::RULE), ..Diagnostic::warning(self.to_string()).help(help) }
     }
 }
 

@@ -1,0 +1,18 @@
+//! The few things that mattered in a run, as data, worked out from its events.
+//!
+//! Memory grows with instances and not with tasks, and an event takes constant time.
+
+mod backlog;
+mod cause;
+mod deployments;
+mod ledger;
+mod occupancy;
+mod rank;
+mod tally;
+mod watch;
+
+pub use cause::{Cause, Dimension, Explanation, Loss, Shares};
+pub use watch::{Explainer, Fact};
+
+#[cfg(test)]
+mod tests;
