@@ -1,15 +1,17 @@
 //! The result of `simulate` as JSON. Scripts depend on these names: add to them, and rename none.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
 use plimsoll_model::{Diagnostic, Level};
+use plimsoll_sim::explain::Explanation;
 use plimsoll_sim::{
     Amount, GroupRecord, InstanceRecord, NeverStarted, ProviderRecord, ProviderRow, Run, ServiceRecord, TaskCounts,
 };
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::notes;
+use crate::{notes, wording};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -47,7 +49,12 @@ impl<T> Serialize for Rows<'_, T> {
 }
 
 /// The runs of one scenario, one for each policy.
-pub fn simulation(runs: &[Run]) -> impl Serialize {
+pub fn write_simulation(runs: &[Run], mut out: impl Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut out, &simulation(runs))?;
+    writeln!(out)
+}
+
+fn simulation(runs: &[Run]) -> Simulation<'_> {
     let notes = |level| notes::of_level(runs, level).into_iter().map(note).collect();
     Simulation {
         format_version: FORMAT_VERSION,
@@ -86,7 +93,17 @@ fn summary(run: &Run) -> Value {
         "unused_share": {"cpu": unused(|a| a.cpu), "memory": unused(|a| a.memory_mib), "gpu": unused(|a| a.gpu)},
         "services": Rows(&run.services, service),
         "never_started": Rows(&run.never_started, never_started),
+        "explanations": Rows(&run.explanations, explanation),
     })
+}
+
+fn explanation(explanation: &Explanation) -> Value {
+    let mut value = json!(explanation.cause);
+    value["subject"] = json!(explanation.subject);
+    value["why"] = json!(wording::why(explanation));
+    value["cost_usd"] = json!(explanation.cost.dollars());
+    value["wait_s"] = json!(explanation.wait);
+    value
 }
 
 fn note(note: &Diagnostic) -> Value {

@@ -5,9 +5,11 @@
 pub mod diagnostics;
 pub mod instances;
 pub mod json;
+pub mod terminal;
 pub mod text;
 
 mod event_log;
 mod notes;
+mod wording;
 
 pub use event_log::EventLog;

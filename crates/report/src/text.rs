@@ -1,5 +1,7 @@
 //! Text on its way to a terminal.
 
+use plimsoll_model::Seconds;
+
 /// Every view fits in this many columns.
 pub const WIDTH: usize = 100;
 
@@ -22,4 +24,58 @@ pub fn wrap(text: &str, indent: usize) -> Vec<String> {
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .break_words(false);
     textwrap::wrap(&printable(text), options).into_iter().map(String::from).collect()
+}
+
+/// `1,234`.
+pub fn number(number: u64) -> String {
+    let mut digits = number.to_string();
+    for comma in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(comma, ',');
+    }
+    digits
+}
+
+/// `1 task`, `1,234 tasks`.
+pub fn count(count: impl Into<u64>, noun: &str) -> String {
+    let count = count.into();
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+/// A length in its two largest units, as `3h20m`.
+pub fn roughly(length: Seconds) -> Seconds {
+    let unit = match length {
+        _ if length >= Seconds::DAY => Seconds::HOUR.0,
+        _ if length >= Seconds::HOUR => Seconds::MINUTE.0,
+        _ => 1,
+    };
+    Seconds(length.0.saturating_add(unit / 2) / unit * unit)
+}
+
+/// A share from 0 to 1 in whole percent, never rounded to none or to all.
+pub fn percent(share: f64) -> String {
+    match (share * 100.0).round() {
+        0.0 if share > 0.0 => "under 1%".to_owned(),
+        100.0 if share < 1.0 => "over 99%".to_owned(),
+        percent => format!("{percent}%"),
+    }
+}
+
+/// `a, b and c`.
+pub fn list(items: &[String]) -> String {
+    match items {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_read_as_people_write_them() {
+        assert_eq!([0_u64, 1, 1_234_567].map(|n| count(n, "task")), ["0 tasks", "1 task", "1,234,567 tasks"]);
+        assert_eq!([0.0, 0.001, 0.5, 0.999, 1.0].map(percent), ["0%", "under 1%", "50%", "over 99%", "100%"]);
+        assert_eq!([3599, 3690, 91_000].map(|s| roughly(Seconds(s)).to_string()), ["59m59s", "1h2m", "1d1h"]);
+    }
 }

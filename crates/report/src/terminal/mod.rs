@@ -1,0 +1,84 @@
+//! The result of `simulate`, as an answer to read. It carries styles, which the output stream may strip.
+
+mod chart;
+mod page;
+mod story;
+mod summary;
+
+use anstyle::Style;
+use plimsoll_cloud::policies::ScalingGap;
+use plimsoll_model::{Diagnostic, Level};
+use plimsoll_sim::Run;
+
+use self::page::{FAINT, Page};
+use crate::text::{count, roughly};
+use crate::{notes, wording};
+
+const MOST_EXPLANATIONS: usize = 6;
+const MOST_ASSUMPTIONS: usize = 8;
+
+/// The runs of one scenario, one for each policy.
+pub fn simulation(runs: &[Run]) -> String {
+    let mut page = Page::default();
+    for run in runs {
+        let (duration, policy) = (roughly(run.duration), run.policy);
+        page.heading(&format!("{duration} under the {policy} policy. All figures are simulated."));
+        page.gap();
+        summary::draw(&mut page, run, &Vec::from_iter(run.notes.iter().filter(|note| bears_on_cost(note))));
+        chart::draw(&mut page, run);
+        story::draw(&mut page, run);
+        explanations(&mut page, run);
+    }
+    assumptions(&mut page, &notes::of_level(runs, Level::Assumption));
+    page.finish()
+}
+
+/// The warnings and notes that [`simulation`] leaves for standard error.
+pub fn asides(runs: &[Run]) -> Vec<Diagnostic> {
+    let notes = [Level::Warning, Level::Note].into_iter().flat_map(|level| notes::of_level(runs, level));
+    notes.filter(|note| !bears_on_cost(note)).cloned().collect()
+}
+
+fn bears_on_cost(note: &Diagnostic) -> bool {
+    note.rule == Some(ScalingGap::RULE)
+}
+
+fn explanations(page: &mut Page, run: &Run) {
+    let (shown, others) = run.explanations.split_at(run.explanations.len().min(MOST_EXPLANATIONS));
+    if !shown.is_empty() {
+        page.heading("What mattered");
+    }
+    let has_several_subjects = run.groups.len() > 1;
+    for (explanation, rank) in shown.iter().zip(1..) {
+        let subject = if has_several_subjects { format!("{}: ", explanation.subject) } else { String::new() };
+        let advice = wording::advice(&explanation.cause).map(|advice| format!(" {advice}")).unwrap_or_default();
+        page.hanging(&format!("  {rank}. "), Style::new(), &format!("{subject}{}{advice}", wording::why(explanation)));
+    }
+    if !others.is_empty() {
+        page.hanging("  ", FAINT, &format!("--format json has {}.", count(others.len() as u64, "smaller one")));
+    }
+}
+
+fn assumptions(page: &mut Page, assumptions: &[&Diagnostic]) {
+    page.heading("Assumed");
+    for assumption in assumptions.iter().take(MOST_ASSUMPTIONS) {
+        page.hanging("  - ", Style::new(), &assumption.message);
+    }
+    if let Some(others @ [_, ..]) = assumptions.get(MOST_ASSUMPTIONS..) {
+        page.hanging(
+            "  - ",
+            Style::new(),
+            &format!("{}, which --format json lists", count(others.len() as u64, "other")),
+        );
+    }
+    let always = "timings that AWS does not publish, such as boot times (docs/fidelity.md); no storage, traffic or \
+                  discounts in the cost";
+    page.hanging("  - ", Style::new(), always);
+}
+
+fn with_help(note: &Diagnostic) -> String {
+    note.help.as_ref().map_or_else(|| note.message.clone(), |help| format!("{}; {help}", note.message))
+}
+
+#[cfg(test)]
+mod tests;

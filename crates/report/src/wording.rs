@@ -1,0 +1,192 @@
+//! What mattered in a run, in plain words. Every figure comes from the explanation.
+
+use plimsoll_model::{Purchase, Seconds, Usd};
+use plimsoll_sim::explain::{Cause, Dimension, Explanation, Loss, Shares};
+
+use crate::text::{count, list, number, percent, roughly};
+
+/// What happened, and what it came to in money and in waiting.
+pub(crate) fn why(explanation: &Explanation) -> String {
+    let Explanation { cause, cost, wait, .. } = explanation;
+    let waited = match *wait {
+        Seconds::ZERO => String::new(),
+        wait => format!(" Tasks waited {} in all.", summed(wait, "task")),
+    };
+    what(cause, *cost) + &waited
+}
+
+fn what(cause: &Cause, cost: Usd) -> String {
+    match *cause {
+        Cause::ColdStart { times, waiting, step, launched, never_used } => {
+            cold_start(times, waiting, step, launched) + &spares(never_used, cost)
+        }
+        Cause::FirstBoot => "The run starts with a new stack, whose first instances had to boot.".to_owned(),
+        Cause::ScaleOut { times } => {
+            format!("The group grew {}, each time only once tasks were already waiting.", how_often(times.into()))
+        }
+        Cause::WarmUp { warm_up_s, held_s } => format!(
+            "ECS adds nothing while any instance is within its warm-up of {warm_up_s}. That held back scale-out for {}.",
+            roughly(held_s)
+        ),
+        Cause::MaxSize { max_size, held_s } => {
+            format!("The group needed more than its MaxSize of {max_size} for {}.", roughly(held_s))
+        }
+        Cause::TooLarge { held_s } => format!(
+            "For {}, the waiting tasks did not fit the group's smallest type, and ECS does not scale out for those.",
+            roughly(held_s)
+        ),
+        Cause::LaunchesFailed { short_s, purchase, missing, ref refusal } => format!(
+            "For {}, launches failed and left the group up to {missing} short of its {purchase} capacity{}.{}",
+            roughly(short_s),
+            refusal.as_ref().map(|refusal| format!(" ({refusal})")).unwrap_or_default(),
+            if purchase == Purchase::Spot { " A group never falls back from Spot to On-Demand." } else { "" }
+        ),
+        Cause::QueueFull { limit, full_s } => format!(
+            "The queue of {limit} PROVISIONING tasks was full for {}. ECS refused the rest, and did not scale for them.",
+            roughly(full_s)
+        ),
+        Cause::TimedOut { times, after_s } => {
+            format!("ECS stopped {} that had waited {after_s} in PROVISIONING.", count(times, "task"))
+        }
+        Cause::NeverStarted { ref workload, tasks, size, ref lacked, .. } => {
+            format!("{} of {workload} ({size}) never started: {}.", count(tasks, "task"), lacked.trim_end_matches('.'))
+        }
+        Cause::Booting { instances, booting_s } => format!(
+            "{} spent {} booting, billed but not yet able to take a task, which cost {cost}.",
+            count(instances, "instance"),
+            summed(booting_s, "instance")
+        ),
+        Cause::IdleUntilAlarm { instances, idle_s } => format!(
+            "ECS scales in only after 15 minutes in a row below the target. Meanwhile {} stood empty, for {} in all, \
+             which cost {cost}.",
+            count(instances, "instance"),
+            summed(idle_s, "instance")
+        ),
+        Cause::IdleForTarget { target, idle_s } => format!(
+            "The target of {target} keeps whole instances empty, ready for new tasks: {} in all, which cost {cost}.",
+            summed(idle_s, "instance")
+        ),
+        Cause::IdleAtMinSize { min_size, idle_s } => format!(
+            "The group's MinSize of {min_size} kept instances empty for {} in all, which cost {cost}.",
+            summed(idle_s, "instance")
+        ),
+        Cause::IdleUnmanaged { idle_s } => format!(
+            "The group has no managed scaling, so ECS left instances empty for {} in all, which cost {cost}.",
+            summed(idle_s, "instance")
+        ),
+        Cause::Flapping { target, times, launched } => format!(
+            "An empty group reports 100, which is above the target of {target}, so it scaled out {} with no task \
+             waiting. That started {}; those that never ran a task cost {cost}.",
+            how_often(times.into()),
+            count(launched, "instance")
+        ),
+        Cause::Stranded { exhausted, full_s, left_share } => stranded(exhausted, full_s, left_share, cost),
+        Cause::NotRepacked { instances, avoidable_s } => format!(
+            "ECS never repacks tasks. Up to {} at once were at most half reserved; merging them in pairs would have \
+             saved {}, worth {cost}.",
+            count(instances, "instance"),
+            summed(avoidable_s, "instance")
+        ),
+        Cause::Lost { to, instances, tasks } => lost(to, instances, tasks),
+        Cause::NeverJoined { instances } => {
+            format!("{} booted and never joined the cluster, which cost {cost}.", count(instances, "instance"))
+        }
+        Cause::Deployments { ref service, deployments, longest_s, launched } => format!(
+            "{} of {service} found no room for new tasks beside the old ones. That started {} and took up to {}.",
+            count(deployments, "deployment"),
+            count(launched, "instance"),
+            roughly(longest_s)
+        ),
+        Cause::DeploymentStuck { ref service, since_s } => format!(
+            "The deployment of {service} that began at {since_s} never finished: its new tasks found no room, and its \
+             old ones may not stop first."
+        ),
+    }
+}
+
+/// The setting to try, where there is one.
+pub(crate) fn advice(cause: &Cause) -> Option<&'static str> {
+    Some(match cause {
+        Cause::ColdStart { .. } => "A MinSize of 1 avoids starting from zero.",
+        Cause::ScaleOut { .. } => "A lower TargetCapacity keeps room ready, at a price.",
+        Cause::WarmUp { .. } => "Try a shorter InstanceWarmupPeriod.",
+        Cause::TooLarge { .. } => "Remove the small types, or give these tasks a provider of their own.",
+        Cause::LaunchesFailed { .. } => "More types and zones give a group more to choose from.",
+        Cause::Flapping { .. } => "Only a target of 100 rests at zero.",
+        Cause::Stranded { exhausted: Dimension::Cpu, .. } => "Try a type with more CPU for its size.",
+        Cause::Stranded { exhausted: Dimension::Memory, .. } => "Try a type with more memory for each vCPU.",
+        Cause::Stranded { exhausted: Dimension::Interfaces, .. } => "Try ENI trunking, or bridge mode.",
+        Cause::Lost { to: Loss::Termination, .. } => "Managed termination protection keeps them from scale-in.",
+        Cause::NeverJoined { .. } => "Check ECS_CLUSTER in the user data.",
+        Cause::DeploymentStuck { .. } => "Make room, or lower MinimumHealthyPercent.",
+        _ => return None,
+    })
+}
+
+fn cold_start(times: u32, waiting: u32, step: u32, launched: u32) -> String {
+    let first = format!(
+        "The group was empty and {} {} waiting, so the metric was 200 and {} started.",
+        count(waiting, "task"),
+        if waiting == 1 { "was" } else { "were" },
+        count(step, "instance")
+    );
+    match times {
+        0 | 1 => first,
+        _ => format!(
+            "{first} It started from zero {}, with {} in all.",
+            how_often(times.into()),
+            count(launched, "instance")
+        ),
+    }
+}
+
+fn spares(never_used: u32, cost: Usd) -> String {
+    match never_used {
+        0 => String::new(),
+        1 => format!(" One never ran a task and cost {cost}."),
+        _ => format!(" Of these, {} never ran a task and cost {cost}.", number(never_used.into())),
+    }
+}
+
+fn stranded(exhausted: Dimension, full: Seconds, left: Shares, cost: Usd) -> String {
+    let name = match exhausted {
+        Dimension::Cpu => "CPU",
+        Dimension::Memory => "memory",
+        Dimension::Interfaces => "network interfaces",
+    };
+    let left = [(left.cpu, "CPU"), (left.memory, "memory"), (left.gpu, "GPUs")].into_iter();
+    let left = left.filter(|(share, other)| *share > 0.0 && *other != name);
+    let left: Vec<_> = left.map(|(share, other)| format!("{} of their {other}", percent(share))).collect();
+    format!(
+        "For {}, instances had run out of {name} with {} unreserved. That part is worth {cost}, if each resource has \
+         an equal share of the price.",
+        summed(full, "instance"),
+        list(&left)
+    )
+}
+
+fn lost(to: Loss, instances: u32, tasks: u64) -> String {
+    let (instances, tasks) = (count(instances, "instance"), count(tasks, "task"));
+    match to {
+        Loss::SpotInterruption => format!("EC2 took back Spot capacity: {instances}, with {tasks} at the notice."),
+        Loss::Failure => format!("{instances} failed, with {tasks}."),
+        Loss::Termination => format!("The group chose to terminate {instances} that still ran {tasks}."),
+    }
+}
+
+fn how_often(times: u64) -> String {
+    match times {
+        1 => "once".to_owned(),
+        2 => "twice".to_owned(),
+        _ => count(times, "time"),
+    }
+}
+
+/// Time summed over tasks or instances. A long one must not read as days of the run.
+fn summed(length: Seconds, of: &str) -> String {
+    if length < Seconds::hours(2) {
+        return roughly(length).to_string();
+    }
+    let hours = length.0 as f64 / Seconds::HOUR.0 as f64;
+    if hours < 10.0 { format!("{hours:.1} {of}-hours") } else { format!("{} {of}-hours", number(hours.round() as u64)) }
+}
