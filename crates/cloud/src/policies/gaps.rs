@@ -34,7 +34,7 @@ impl Cloud {
                     Some(Rule::Predictive) => vec![GapCause::Predictive { policy: name.clone() }],
                     Some(_) if watches.is_empty() => vec![GapCause::NoAlarm { policy: name.clone() }],
                     Some(_) => (watches.iter().map(|watch| &watch.condition.source))
-                        .filter(|source| self.demand(scaler, source).is_none())
+                        .filter(|source| source.demand(&scaler.load).is_none())
                         .map(|source| GapCause::NoLoad(source.clone()))
                         .collect(),
                 };

@@ -5,7 +5,6 @@ use plimsoll_model::scaling::Scalable;
 use plimsoll_model::{CPU_UNITS_PER_VCPU, GroupName};
 
 use super::decide::Subject;
-use super::reading::{Demand, Source};
 use super::schedule::Sizes;
 use super::{Scaler, ScalerId};
 use crate::Cloud;
@@ -23,10 +22,6 @@ impl Cloud {
         if let Some(scaler) = self.policies.id_of(&Scalable::Group(name.clone())) {
             self.clear_scaler(scaler);
         }
-    }
-
-    pub(super) fn demand(&self, scaler: &Scaler, source: &Source) -> Option<Demand> {
-        source.demand(&scaler.load)
     }
 
     /// `None` if there is no such group or service.

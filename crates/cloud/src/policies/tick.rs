@@ -14,7 +14,7 @@ impl Cloud {
     pub(super) fn wake(&mut self, id: ScalerId) {
         let scaler = &self.policies.scalers[id];
         let conditions = scaler.watches.values().map(|watch| &watch.condition);
-        let driven = conditions.filter(|condition| self.demand(scaler, &condition.source).is_some());
+        let driven = conditions.filter(|condition| condition.source.demand(&scaler.load).is_some());
         let Some(next) = driven.map(|condition| self.now.next_tick(condition.interval())).min() else { return };
         if scaler.next_tick.is_none_or(|set| next < set) {
             self.policies.scalers[id].next_tick = Some(next);
@@ -48,7 +48,7 @@ impl Cloud {
         let mut watches = std::mem::take(&mut self.policies.scalers[id].watches);
         let (scaler, mut changes, mut is_steady) = (&self.policies.scalers[id], Vec::new(), true);
         for (name, watch) in &mut watches {
-            let Some(demand) = self.demand(scaler, &watch.condition.source) else { continue };
+            let Some(demand) = watch.condition.source.demand(&scaler.load) else { continue };
             if !self.now.0.is_multiple_of(watch.condition.interval().0) {
                 is_steady = false;
                 continue;
