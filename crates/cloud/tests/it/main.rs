@@ -1,4 +1,5 @@
 #![allow(clippy::unwrap_used)]
 
+mod deploy;
 mod fleet;
 mod policies;

@@ -226,22 +226,21 @@ impl<'a> Evaluator<'a> {
                     &first.node
                 }
                 (.., Some(default)) => return Ok(self.evaluate(default)?.value),
-                _ => {
-                    let is_region = key.as_str() == Some(self.catalog.region().as_str());
-                    let help = if is_region {
-                        "add it, or choose another region with `--region`"
-                    } else {
-                        "add it, or correct the key"
-                    };
-                    return Err(self.refuse(
-                        format!("the mapping `{map}` has no key {}", key.describe()),
-                        help,
-                        &key.position,
-                    ));
-                }
+                _ => return self.missing_key(map, &key),
             };
         }
         Ok(self.evaluate(node)?.value)
+    }
+
+    /// Tables of images by region are often filled in at release, and the region may be only an assumption.
+    fn missing_key(&mut self, map: &str, key: &Node) -> Outcome<Value> {
+        let message = format!("the mapping `{map}` has no key {}", key.describe());
+        if key.as_str() != Some(self.catalog.region().as_str()) {
+            return Err(self.refuse(message, "add it, or correct the key", &key.position));
+        }
+        let warning = Diagnostic::warning(format!("{message}, so the stack would not deploy there as it is"));
+        self.note(warning.help("add the region, or choose another with `--region`").at(&key.position));
+        Ok(Value::Unknown(Unknown::new(format!("the mapping `{map}`"), map)))
     }
 
     fn cidr(&mut self, argument: &'a Node) -> Outcome<Value> {

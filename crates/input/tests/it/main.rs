@@ -1,1 +1,6 @@
+#![allow(clippy::unwrap_used)]
+
+mod cloudformation;
+mod documents;
+mod templates;
 mod trace;
