@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use plimsoll_catalog::Catalog;
 use plimsoll_cloud::{Cloud, Settings};
-use plimsoll_input::{document, read_stack};
+use plimsoll_input::{document, load_stack, read_stack};
+use plimsoll_model::stack::Stack;
 use plimsoll_model::{Diagnostic, Errors, Level};
 
 fn deploy(instance_type: &str, max_size: u32, more: &str) -> (Cloud, Result<Vec<Diagnostic>, Errors>) {
@@ -34,4 +35,18 @@ fn each_fault_gives_one_error_at_its_line() {
     let found: Vec<_> = errors.iter().map(|error| (error.level, error.position.as_ref().unwrap().line)).collect();
     assert_eq!(found, [(Level::Refused, 2), (Level::Refused, 3)], "{errors:?}");
     assert_eq!(errors[0].help.as_deref(), Some("did you mean `m5.large`?"));
+}
+
+#[test]
+fn the_groups_of_every_public_template_deploy() {
+    let Some(inputs) = plimsoll_testkit::shared("inputs") else { return };
+    let files = ["cloudformation", "cdk"].into_iter().flat_map(|folder| inputs.join(folder).read_dir().unwrap());
+    for path in files.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|kind| kind != "md"))
+    {
+        let Stack { region, launch_templates, groups, group_policies, scheduled_actions, .. } =
+            load_stack(&[&path], &Default::default(), None).unwrap();
+        let mut cloud = Cloud::new(Arc::new(Catalog::for_region(&region).unwrap()), Settings::default());
+        let stack = Stack { region, launch_templates, groups, group_policies, scheduled_actions, ..Stack::default() };
+        assert_eq!(cloud.deploy(&stack), Ok(Vec::new()), "{}", path.display());
+    }
 }
