@@ -217,7 +217,7 @@ impl Cloud {
         let was_running = self.power_off(id, InstanceState::Stopped, false);
         self.emit(Event::InstanceStopped { instance: id });
         if was_running {
-            self.ecs_instance_stopped(id, false);
+            self.ecs_instance_stopped(id);
         }
     }
 
@@ -235,7 +235,7 @@ impl Cloud {
         }
         self.emit(Event::InstanceTerminated { instance: id, cost_usd, reason: ending });
         if was_running {
-            self.ecs_instance_stopped(id, ending != Ending::Requested);
+            self.ecs_instance_stopped(id);
         }
         if ending != Ending::Requested {
             self.member_lost(id);

@@ -1,41 +1,165 @@
 //! The ECS scheduler and its capacity providers.
 
-mod seam;
+mod clusters;
+mod daemons;
+mod draining;
+mod event;
+mod hosts;
+mod lack;
+mod managed_scaling;
+mod placement;
+mod profile;
+mod providers;
+mod queue;
+mod replicas;
+mod room;
+mod run_task;
+mod services;
+mod shrink;
+mod tasks;
+mod zones;
 
+use std::collections::{BTreeMap, VecDeque};
+
+pub use clusters::Cluster;
+pub use event::{Drain, Event, Purpose, Stop, Stuck};
+pub use hosts::Host;
+pub use lack::{Lack, Misfit};
+pub use managed_scaling::{Decision, Metric};
+use plimsoll_model::{ClusterName, Family, GroupName, ProviderName, Time};
+pub use profile::{Definition, Placement, Profile};
+pub use providers::Provider;
+pub use run_task::{RunTask, Started};
 use serde::{Deserialize, Serialize};
+pub use services::{Request, Service};
+pub use tasks::{Task, TaskState};
 
 use crate::Cloud;
+use crate::ec2::InstanceId;
+use crate::table::{Table, ids};
+
+ids! {
+    ClusterId,
+    ProviderId,
+    /// One revision of a task definition.
+    DefinitionId,
+    ProfileId,
+    ServiceId,
+    /// One attempt to run a task.
+    TaskId,
+}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Ecs {}
+pub(crate) struct Ecs {
+    /// The `awsvpcTrunking` account setting.
+    trunking: bool,
+    clusters: Table<ClusterId, Cluster>,
+    providers: Table<ProviderId, Provider>,
+    definitions: Table<DefinitionId, Definition>,
+    profiles: Table<ProfileId, Profile>,
+    services: Table<ServiceId, Service>,
+    tasks: Table<TaskId, Task>,
+    hosts: Table<InstanceId, Host>,
+    #[serde(skip)]
+    index: Index,
+}
+
+/// What can be worked out from the tables, kept so that no step has to.
+#[derive(Clone, Debug, Default)]
+struct Index {
+    clusters: BTreeMap<ClusterName, ClusterId>,
+    providers: BTreeMap<ProviderName, ProviderId>,
+    provider_of_group: BTreeMap<GroupName, ProviderId>,
+    revisions: BTreeMap<Family, Vec<DefinitionId>>,
+    profiles: profile::Profiles,
+    room: room::Room,
+    queues: queue::Queues,
+    /// Stopped tasks that can still be described, oldest first.
+    stopped: VecDeque<(Time, TaskId)>,
+}
 
 #[derive(Clone, Debug, Default)]
-pub struct Changes {}
+pub struct Changes {
+    pub clusters: Vec<ClusterId>,
+    pub providers: Vec<ProviderId>,
+    pub definitions: Vec<DefinitionId>,
+    pub profiles: Vec<ProfileId>,
+    pub services: Vec<ServiceId>,
+    pub tasks: Vec<TaskId>,
+    pub hosts: Vec<InstanceId>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Timer {}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Event {}
-
-impl Event {
-    pub fn why(&self) -> Option<String> {
-        match *self {}
-    }
+pub enum Timer {
+    Metric(ProviderId),
+    QueueTimeout(ProviderId),
+    Service(ServiceId),
+    TaskStarts(TaskId),
+    TaskStops(TaskId),
+    Heartbeat(InstanceId),
 }
 
 impl Ecs {
     pub fn take_changes(&mut self) -> Changes {
-        Changes {}
+        Changes {
+            clusters: self.clusters.take_changed(),
+            providers: self.providers.take_changed(),
+            definitions: self.definitions.take_changed(),
+            profiles: self.profiles.take_changed(),
+            services: self.services.take_changed(),
+            tasks: self.tasks.take_changed(),
+            hosts: self.hosts.take_changed(),
+        }
     }
 }
 
 impl Cloud {
-    pub(crate) fn fire_ecs(&mut self, timer: Timer) {
-        match timer {}
+    /// Sets the `awsvpcTrunking` account setting, which reaches instances that register from now on.
+    pub fn put_trunking_setting(&mut self, enabled: bool) {
+        self.ecs.trunking = enabled;
     }
 
-    pub(crate) fn reindex_ecs(&mut self) {}
+    pub fn has_trunking(&self) -> bool {
+        self.ecs.trunking
+    }
+
+    pub(crate) fn fire_ecs(&mut self, timer: Timer) {
+        match timer {
+            Timer::Metric(provider) => self.run_managed_scaling(provider),
+            Timer::QueueTimeout(provider) => self.time_out_queue(provider),
+            Timer::Service(service) => self.reconcile_service(service),
+            Timer::TaskStarts(task) => self.task_starts(task),
+            Timer::TaskStops(task) => self.finish_stopping(task),
+            Timer::Heartbeat(instance) => self.hold_terminating(instance),
+        }
+    }
+
+    pub(crate) fn reindex_ecs(&mut self) {
+        let Ecs { clusters, providers, definitions, profiles, tasks, hosts, index, .. } = &mut self.ecs;
+        index.clusters = clusters.iter().map(|(id, cluster)| (cluster.spec.cluster_name.clone(), id)).collect();
+        for (id, provider) in providers.iter() {
+            index.providers.insert(provider.spec.name.clone(), id);
+            index.provider_of_group.extend(provider.settings().map(|settings| (settings.group(), id)));
+        }
+        for (id, definition) in definitions.iter() {
+            index.revisions.entry(definition.spec.family.clone()).or_default().push(id);
+        }
+        for (id, profile) in profiles.iter() {
+            index.profiles.add(id, profile, &definitions[profile.definition]);
+        }
+        for (id, host) in hosts.iter() {
+            index.room.add(id, host);
+        }
+        for (id, task) in tasks.iter() {
+            match (task.state, task.provider, task.instance) {
+                (TaskState::Provisioning, Some(provider), _) => index.queues.push(provider, id, task),
+                (TaskState::Pending | TaskState::Running, _, Some(instance)) => {
+                    index.profiles.group_mut(task.profile).add(instance, &hosts[instance].zone);
+                }
+                _ => index.stopped.extend(task.stopped.map(|stopped| (stopped, id))),
+            }
+        }
+        index.stopped.make_contiguous().sort_unstable();
+    }
 }

@@ -5,10 +5,12 @@ use plimsoll_model::scaling::Scalable;
 use plimsoll_model::{CPU_UNITS_PER_VCPU, GroupName};
 
 use super::decide::Subject;
+use super::reading::Supply;
 use super::schedule::Sizes;
 use super::{Scaler, ScalerId};
 use crate::Cloud;
 use crate::autoscaling::{Cause, GroupId, Lifecycle};
+use crate::ecs::ServiceId;
 
 impl Cloud {
     pub(crate) fn policies_group_changed(&mut self, id: GroupId) {
@@ -24,11 +26,19 @@ impl Cloud {
         }
     }
 
+    pub(crate) fn policies_service_changed(&mut self, id: ServiceId) {
+        let Some(spec) = self.service(id).map(|service| &service.spec) else { return };
+        let target = Scalable::Service { cluster: spec.cluster.clone(), name: spec.service_name.clone() };
+        if let Some(scaler) = self.policies.id_of(&target) {
+            self.wake(scaler);
+        }
+    }
+
     /// `None` if there is no such group or service.
     pub(super) fn desired_of(&self, target: &Scalable) -> Option<u32> {
         match target {
             Scalable::Group(name) => Some(self.group(self.group_id(name.as_str())?)?.desired),
-            Scalable::Service { .. } => None,
+            Scalable::Service { cluster, name } => Some(self.service(self.service_id(cluster, name)?)?.desired),
         }
     }
 
@@ -50,7 +60,25 @@ impl Cloud {
         let subject = Subject { min, max, desired, ..Subject::default() };
         match &scaler.target {
             Scalable::Group(name) => self.group_subject(self.group_id(name.as_str())?, subject),
-            Scalable::Service { .. } => None,
+            Scalable::Service { cluster, name } => {
+                let service = self.service(self.service_id(cluster, name)?)?;
+                let (running, size) = (service.running(), service.task_size());
+                let suspended = scaler.registration.as_ref()?.suspended_state.unwrap_or_default();
+                let supply = Supply {
+                    members: running,
+                    capacity: running,
+                    cpu: u64::from(running) * u64::from(size.cpu),
+                    memory_mib: u64::from(running) * u64::from(size.memory_mib),
+                    cpu_ceiling_percent: self.assumptions().scaling_policies.service_cpu_ceiling_percent,
+                };
+                Some(Subject {
+                    supply,
+                    is_deploying: service.is_deploying(),
+                    is_out_suspended: suspended.dynamic_scaling_out_suspended,
+                    is_in_suspended: suspended.dynamic_scaling_in_suspended,
+                    ..subject
+                })
+            }
         }
     }
 
@@ -88,7 +116,11 @@ impl Cloud {
                     self.scale_group(id, desired, cause);
                 }
             }
-            Scalable::Service { .. } => {}
+            Scalable::Service { cluster, name } => {
+                if let Some(id) = self.service_id(cluster, name) {
+                    self.set_desired_count(id, desired);
+                }
+            }
         }
     }
 

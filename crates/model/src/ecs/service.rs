@@ -104,10 +104,6 @@ impl Service {
             && !self.placement_constraints.iter().any(names_a_zone)
     }
 
-    pub fn validate_desired_count(desired: u32, most: u32) -> Option<Violation> {
-        Violation::outside("desired_count", desired, 0..=most)
-    }
-
     pub fn validate(&self) -> Vec<Violation> {
         let mut violations = validate_placement(&self.placement_strategy, &self.placement_constraints);
         let strategy = self.capacity_provider_strategy.validate();

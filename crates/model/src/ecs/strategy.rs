@@ -23,7 +23,7 @@ pub struct Strategy(pub Vec<StrategyItem>);
 
 impl Strategy {
     pub const INVALID: &str = "invalid-strategy";
-    const MAX_ITEMS: usize = 20;
+    pub const MAX_ITEMS: usize = 20;
 
     pub fn only(capacity_provider: ProviderName) -> Self {
         Self(vec![StrategyItem { capacity_provider, base: 0, weight: 1 }])

@@ -2,6 +2,7 @@
 
 mod alarms;
 mod schedules;
+mod services;
 mod steps;
 mod tracking;
 
@@ -51,6 +52,7 @@ impl Rig {
             ..Default::default()
         };
         template.agent.cluster = Some("default".into());
+        cloud.create_cluster(read(json!({"cluster_name": "default"}))).unwrap();
         cloud.create_launch_template(template).unwrap();
         let group: Group =
             read(merged(json!({"auto_scaling_group_name": "hosts", "availability_zones": ["us-east-1a"]}), fields));
@@ -97,7 +99,9 @@ impl Rig {
         self.cloud.advance_to(self.cloud.now() + Seconds::minutes(minutes));
         match &self.target {
             Scalable::Group(_) => self.hosts().desired,
-            Scalable::Service { .. } => 0,
+            Scalable::Service { cluster, name } => {
+                self.cloud.service(self.cloud.service_id(cluster, name).unwrap()).unwrap().desired
+            }
         }
     }
 

@@ -1,0 +1,94 @@
+//! Standalone tasks.
+
+use plimsoll_model::ecs::{LaunchType, Strategy, validate_placement};
+use plimsoll_model::{ClusterName, Violation};
+
+use super::profile::Rules;
+use super::room::Scope;
+use super::tasks::Rejection;
+use super::{DefinitionId, Lack, Misfit, Placement, Purpose, Request, TaskId};
+use crate::{ApiError, Cloud, ErrorCode};
+
+const QUEUE_FULL: &str = "provisioning-limit";
+
+#[derive(Clone, Debug)]
+pub struct RunTask {
+    pub cluster: ClusterName,
+    pub task_definition: DefinitionId,
+    pub count: u32,
+    pub launch_type: Option<LaunchType>,
+    pub capacity_provider_strategy: Strategy,
+    pub placement: Placement,
+}
+
+impl RunTask {
+    /// One task, by the cluster's default strategy.
+    pub fn one(cluster: ClusterName, task_definition: DefinitionId) -> Self {
+        let (launch_type, capacity_provider_strategy, placement) = Default::default();
+        Self { cluster, task_definition, count: 1, launch_type, capacity_provider_strategy, placement }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Started {
+    /// Placed, or waiting in `PROVISIONING`.
+    pub tasks: Vec<TaskId>,
+    /// One for each task that could do neither.
+    pub failures: Vec<Lack>,
+}
+
+impl ApiError {
+    /// Whether `RunTask` was refused only because too many tasks are waiting.
+    pub fn is_queue_full(&self) -> bool {
+        self.violations.iter().any(|violation| violation.rule == QUEUE_FULL)
+    }
+}
+
+impl Cloud {
+    /// A full queue refuses the call, unless it had room for some of the tasks: the rest are then failures.
+    pub fn run_task(&mut self, request: &RunTask) -> Result<Started, ApiError> {
+        let cluster = self.existing_cluster(&request.cluster)?;
+        ErrorCode::InvalidParameter.if_any(Vec::from_iter(Violation::outside("count", request.count, 1..=10)))?;
+        self.check_launch(cluster, request.launch_type, &request.capacity_provider_strategy)?;
+        let profile = match self.find_profile(cluster, request.task_definition, &request.placement) {
+            Some(profile) => profile,
+            None => {
+                self.check_placement(request)?;
+                self.profile_for(cluster, request.task_definition, &request.placement)
+            }
+        };
+        let mut counts = [0; Strategy::MAX_ITEMS];
+        let mut started = Started::default();
+        for _ in 0..request.count {
+            let strategy = self.strategy_in_effect(cluster, request.launch_type, &request.capacity_provider_strategy);
+            let item = strategy.next(&counts).inspect(|&item| counts[item] += 1);
+            let provider = item.and_then(|item| self.provider_id(strategy[item].capacity_provider.as_str()));
+            let asked = Request { since: self.now, purpose: Purpose::Standalone };
+            match self.launch_task(profile, Scope { cluster, provider }, None, asked) {
+                Ok(task) => started.tasks.push(task),
+                Err(Rejection::QueueFull(_)) if started.tasks.is_empty() => {
+                    let message = "Tasks provisioning capacity limit exceeded.";
+                    let violation = Violation::new("", message, "try again when fewer tasks wait").rule(QUEUE_FULL);
+                    return Err(ErrorCode::Client.because(violation));
+                }
+                Err(Rejection::NoRoom(lack) | Rejection::QueueFull(lack)) => started.failures.push(lack),
+            }
+        }
+        Ok(started)
+    }
+
+    /// Why no instance could ever hold the first task of this call, if none could.
+    pub fn run_task_misfit(&self, request: &RunTask) -> Option<Misfit> {
+        let cluster = self.cluster_id(request.cluster.as_str())?;
+        let strategy = self.strategy_in_effect(cluster, request.launch_type, &request.capacity_provider_strategy);
+        let item = strategy.next(&[0; Strategy::MAX_ITEMS]);
+        let provider = item.and_then(|item| self.provider_id(strategy[item].capacity_provider.as_str()));
+        self.misfit(&Rules::new(&request.placement, self.definition(request.task_definition)?), cluster, provider)
+    }
+
+    fn check_placement(&self, request: &RunTask) -> Result<(), ApiError> {
+        self.definition(request.task_definition).ok_or_else(|| Self::unknown_definition(request.task_definition.0))?;
+        let Placement { strategies, constraints, .. } = &request.placement;
+        ErrorCode::InvalidParameter.if_any(validate_placement(strategies, constraints))
+    }
+}

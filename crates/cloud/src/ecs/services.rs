@@ -1,0 +1,278 @@
+//! Services: their commands, and when their scheduler runs.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use plimsoll_model::ecs::{self, PlacementStrategy, Strategy, StrategyKind, ZONE_ATTRIBUTE};
+use plimsoll_model::{ClusterName, Resources, ServiceName, Time, Violation};
+use serde::{Deserialize, Serialize};
+
+use super::{ClusterId, DefinitionId, Event, Lack, Misfit, Placement, ProfileId, Purpose, ServiceId, Stop};
+use super::{TaskId, TaskState, Timer};
+use crate::{ApiError, Cloud, ErrorCode};
+
+/// A need for one task, which lasts across attempts until a task runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    pub since: Time,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Service {
+    pub spec: ecs::Service,
+    pub cluster: ClusterId,
+    /// 0 for a daemon service, which has a task on every instance.
+    pub desired: u32,
+    /// Its own or, when it was created, the cluster's; empty if it goes by launch type.
+    pub strategy: Strategy,
+    /// That of the newest deployment.
+    pub profile: ProfileId,
+    /// Counts deployments, from 0.
+    pub deployment: u32,
+    /// Those that have not begun to stop.
+    pub tasks: BTreeSet<TaskId>,
+    /// Needs that have no task yet, oldest first.
+    pub owed: VecDeque<Request>,
+    /// What the last task lacked that could be neither placed nor queued, while that lasts.
+    pub lack: Option<Lack>,
+    task_size: Resources,
+    running: u32,
+    pub(super) is_deploying: bool,
+    pub(super) is_stuck: bool,
+    /// The extra task that evens out its zones.
+    pub(super) rebalancing: Option<TaskId>,
+    /// The minute of its latest launches, and how many it had.
+    pub(super) launches: (Time, u32),
+    wakes: Option<Time>,
+}
+
+impl Service {
+    pub fn running(&self) -> u32 {
+        self.running
+    }
+
+    pub fn is_deploying(&self) -> bool {
+        self.is_deploying
+    }
+
+    pub fn task_size(&self) -> Resources {
+        self.task_size
+    }
+
+    pub(super) fn names(&self) -> (ClusterName, ServiceName) {
+        (self.spec.cluster.clone(), self.spec.service_name.clone())
+    }
+}
+
+impl Cloud {
+    pub fn create_service(&mut self, mut spec: ecs::Service) -> Result<ServiceId, ApiError> {
+        if spec.cluster.as_str().is_empty() {
+            spec.cluster = ecs::Cluster::DEFAULT_NAME.into();
+        }
+        let (cluster, definition) = self.check_service(&spec)?;
+        if self.ecs.clusters[cluster].services.contains_key(&spec.service_name) {
+            let message = format!("the cluster already has a service named `{}`", spec.service_name);
+            return Err(ErrorCode::InvalidParameter.because(Violation::new("service_name", message, "rename one")));
+        }
+        let service = Service {
+            cluster,
+            desired: 0,
+            strategy: self.strategy_in_effect(cluster, spec.launch_type, &spec.capacity_provider_strategy).clone(),
+            profile: self.profile_for(cluster, definition, &placement_of(&spec)),
+            deployment: 0,
+            tasks: BTreeSet::new(),
+            owed: VecDeque::new(),
+            lack: None,
+            task_size: self.ecs.definitions[definition].shape.size,
+            running: 0,
+            is_deploying: false,
+            is_stuck: false,
+            rebalancing: None,
+            launches: (Time::ZERO, 0),
+            wakes: None,
+            spec: spec.clone(),
+        };
+        let id = self.ecs.services.insert(service);
+        self.ecs.clusters[cluster].daemons.extend(spec.is_daemon().then_some(id));
+        self.ecs.clusters[cluster].services.insert(spec.service_name, id);
+        self.set_desired_count(id, spec.desired_count.unwrap_or(ecs::Service::DEFAULT_DESIRED_COUNT));
+        self.wake_service(id, self.now);
+        Ok(id)
+    }
+
+    /// Replaces a service's settings. A new task definition or strategy starts a deployment.
+    pub fn update_service(&mut self, id: ServiceId, spec: ecs::Service) -> Result<(), ApiError> {
+        let current = self.existing_service(id)?;
+        if (current.names(), current.spec.is_daemon())
+            != ((spec.cluster.clone(), spec.service_name.clone()), spec.is_daemon())
+        {
+            let message = "a service's name, cluster and scheduling strategy cannot change";
+            return Err(ErrorCode::InvalidParameter.because(Violation::new("", message, "create another service")));
+        }
+        let (cluster, definition) = self.check_service(&spec)?;
+        let strategy = self.strategy_in_effect(cluster, spec.launch_type, &spec.capacity_provider_strategy).clone();
+        let deploys = definition != self.ecs.profiles[current.profile].definition || strategy != current.strategy;
+        let profile = self.profile_for(cluster, definition, &placement_of(&spec));
+        let (desired, service) = (spec.desired_count, &mut self.ecs.services[id]);
+        (service.spec, service.strategy, service.profile) = (spec, strategy, profile);
+        service.task_size = self.ecs.definitions[definition].shape.size;
+        desired.into_iter().for_each(|desired| self.set_desired_count(id, desired));
+        self.wake_service(id, self.now);
+        if deploys { self.force_new_deployment(id) } else { Ok(()) }
+    }
+
+    pub fn update_desired_count(&mut self, id: ServiceId, desired: u32) -> Result<(), ApiError> {
+        self.existing_service(id)?;
+        ErrorCode::InvalidParameter.if_any(Vec::from_iter(self.desired_count_violation(desired)))?;
+        self.set_desired_count(id, desired);
+        Ok(())
+    }
+
+    pub fn force_new_deployment(&mut self, id: ServiceId) -> Result<(), ApiError> {
+        let (cluster, name) = self.existing_service(id)?.names();
+        let service = &mut self.ecs.services[id];
+        (service.deployment, service.is_deploying, service.rebalancing) = (service.deployment + 1, true, None);
+        self.emit(Event::DeploymentStarted { cluster, service: name });
+        self.wake_service(id, self.now);
+        self.policies_service_changed(id);
+        Ok(())
+    }
+
+    pub fn service_id(&self, cluster: &ClusterName, name: &ServiceName) -> Option<ServiceId> {
+        self.ecs.clusters[self.cluster_id(cluster.as_str())?].services.get(name).copied()
+    }
+
+    pub fn service(&self, id: ServiceId) -> Option<&Service> {
+        self.ecs.services.get(id)
+    }
+
+    pub fn services(&self) -> impl Iterator<Item = (ServiceId, &Service)> {
+        self.ecs.services.iter()
+    }
+
+    /// Why no instance could ever hold a task of the service, if none of any of its providers could.
+    pub fn service_misfit(&self, id: ServiceId) -> Option<Misfit> {
+        let service = self.service(id)?;
+        let providers = service.strategy.iter().map(|item| self.provider_id(item.capacity_provider.as_str()));
+        let providers = providers.chain(service.strategy.is_empty().then_some(None));
+        let misfits = providers.map(|provider| self.misfit(self.rules(service.profile), service.cluster, provider));
+        misfits.collect::<Option<Vec<_>>>()?.pop()
+    }
+
+    pub(crate) fn set_desired_count(&mut self, id: ServiceId, desired: u32) {
+        let to = desired.min(self.assumptions().ecs.service_size_limit);
+        let Some(service) = self.service(id).filter(|s| s.desired != to && !s.spec.is_daemon()) else { return };
+        let (from, (cluster, service)) = (service.desired, service.names());
+        self.ecs.services[id].desired = to;
+        self.emit(Event::DesiredCountChanged { cluster, service, from, to });
+        self.wake_service(id, self.now);
+        self.policies_service_changed(id);
+    }
+
+    /// Runs the service's scheduler at `at`, unless it will run sooner: each run sets the timer for the next.
+    pub(super) fn wake_service(&mut self, id: ServiceId, at: Time) {
+        if self.service(id).is_some_and(|service| service.wakes.is_none_or(|wakes| wakes > at)) {
+            self.ecs.services[id].wakes = Some(at);
+            self.set_timer(at, Timer::Service(id));
+        }
+    }
+
+    pub(super) fn wake_blocked_services(&mut self, id: ClusterId) {
+        let cluster = &self.ecs.clusters[id];
+        if cluster.blocked.is_empty() && cluster.lopsided.is_empty() {
+            return;
+        }
+        let later = self.now.next_tick(self.assumptions().ecs.zone_rebalance_interval);
+        let cluster = &mut self.ecs.clusters[id];
+        let (blocked, lopsided) = (std::mem::take(&mut cluster.blocked), std::mem::take(&mut cluster.lopsided));
+        blocked.into_iter().for_each(|service| self.wake_service(service, self.now));
+        lopsided.into_iter().for_each(|service| self.wake_service(service, later));
+    }
+
+    pub(super) fn reconcile_service(&mut self, id: ServiceId) {
+        let Some(service) = self.service(id).filter(|service| service.wakes == Some(self.now)) else { return };
+        // `wakes` stays set meanwhile, so that the scheduler's own starts and stops do not wake it again.
+        let next = if service.spec.is_daemon() { self.reconcile_daemons(id) } else { self.reconcile_replicas(id) };
+        self.ecs.services[id].wakes = None;
+        next.into_iter().for_each(|at| self.wake_service(id, at));
+    }
+
+    pub(super) fn service_task_started(&mut self, id: ServiceId) {
+        let service = &mut self.ecs.services[id];
+        service.running += 1;
+        // A daemon's scheduler looks at every instance, and has nothing to do outside a deployment.
+        if !service.spec.is_daemon() || service.is_deploying {
+            self.wake_service(id, self.now);
+        }
+        self.policies_service_changed(id);
+    }
+
+    pub(super) fn service_task_retired(&mut self, id: ServiceId, task_id: TaskId, was: TaskState) {
+        let (service, task) = (&mut self.ecs.services[id], &self.ecs.tasks[task_id]);
+        service.tasks.remove(&task_id);
+        service.running -= u32::from(was == TaskState::Running);
+        let was_extra = service.rebalancing.take_if(|extra| *extra == task_id).is_some();
+        let is_replaced =
+            !was_extra && !task.is_daemon() && !matches!(task.stop, Some(Stop::ScaleIn | Stop::Rebalanced));
+        if is_replaced && was < TaskState::Running {
+            service.owed.push_front(task.request);
+        } else if is_replaced && !matches!(task.stop, Some(Stop::Deployment | Stop::Drained)) {
+            service.owed.push_back(Request { since: self.now, purpose: Purpose::Recovery });
+        }
+        if !service.spec.is_daemon() || service.is_deploying {
+            self.wake_service(id, self.now);
+        }
+        self.policies_service_changed(id);
+    }
+
+    pub(super) fn complete_deployment(&mut self, id: ServiceId) {
+        if self.ecs.services[id].is_deploying {
+            self.ecs.services[id].is_deploying = false;
+            let (cluster, service) = self.ecs.services[id].names();
+            self.emit(Event::DeploymentCompleted { cluster, service });
+            self.policies_service_changed(id);
+        }
+    }
+
+    fn existing_service(&self, id: ServiceId) -> Result<&Service, ApiError> {
+        let missing = || Violation::new("service", "Service not found.", "check the service's name");
+        self.service(id).ok_or_else(|| ErrorCode::ServiceNotFound.because(missing()))
+    }
+
+    fn desired_count_violation(&self, desired: u32) -> Option<Violation> {
+        Violation::outside("desired_count", desired, 0..=self.assumptions().ecs.service_size_limit)
+    }
+
+    fn check_service(&self, spec: &ecs::Service) -> Result<(ClusterId, DefinitionId), ApiError> {
+        let cluster = self.existing_cluster(&spec.cluster)?;
+        let mut violations = spec.validate();
+        violations.extend(spec.desired_count.and_then(|desired| self.desired_count_violation(desired)));
+        let launch = self.check_launch(cluster, spec.launch_type, &spec.capacity_provider_strategy).err();
+        for violation in launch.into_iter().flat_map(|error| error.violations) {
+            if !violations.contains(&violation) {
+                violations.push(violation);
+            }
+        }
+        let strategy = self.strategy_in_effect(cluster, spec.launch_type, &spec.capacity_provider_strategy);
+        if spec.is_daemon() && !strategy.is_empty() {
+            let message = "a daemon service cannot use a capacity provider strategy, its cluster's default included";
+            let help = "give it the launch type EC2 and no strategy";
+            violations.push(Violation::new("scheduling_strategy", message, help).rule("daemon-with-strategy"));
+        }
+        ErrorCode::InvalidParameter.if_any(violations)?;
+        let definition = self.definition_id(&spec.task_definition);
+        Ok((cluster, definition.ok_or_else(|| Self::unknown_definition(&spec.task_definition))?))
+    }
+}
+
+/// A service without strategies spreads over zones, and then over instances.
+fn placement_of(spec: &ecs::Service) -> Placement {
+    let spread = |field: &str| PlacementStrategy::new(StrategyKind::Spread, field);
+    let default = || vec![spread(&format!("attribute:{ZONE_ATTRIBUTE}")), spread("instanceId")];
+    Placement {
+        group: Some(format!("service:{}", spec.service_name)),
+        strategies: if spec.placement_strategy.is_empty() { default() } else { spec.placement_strategy.clone() },
+        constraints: spec.placement_constraints.clone(),
+        zones: spec.zones.clone(),
+    }
+}
