@@ -10,7 +10,9 @@ pub mod text;
 pub mod trace;
 
 mod cloudformation;
+mod scenario;
 mod stack;
 
 pub use cloudformation::Parameters;
+pub use scenario::{Overrides, load};
 pub use stack::{is_stack, load_stack, read_stack};

@@ -2,5 +2,6 @@
 
 mod cloudformation;
 mod documents;
+mod scenario;
 mod templates;
 mod trace;

@@ -1,0 +1,158 @@
+//! Reads what `simulate` is given: a scenario, stack files, or both.
+
+mod batch;
+mod format;
+mod group;
+mod lookup;
+mod service;
+mod workload;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+use plimsoll_model::requirements::TypePattern;
+use plimsoll_model::scenario::{HORIZON, Scenario};
+use plimsoll_model::{Diagnostic, Errors, Origin, Region, Seconds, nearest};
+
+use self::format::File;
+use crate::document::{self, Node};
+use crate::spot_history::SpotHistory;
+use crate::{de, load_stack};
+
+/// The flags of a command, which count for more than the scenario.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    pub parameters: BTreeMap<String, String>,
+    pub region: Option<Region>,
+    pub seed: Option<u64>,
+    pub duration: Option<Seconds>,
+    /// Replaces the scenario's traces, and is submitted as the first of them would have been.
+    pub trace: Option<PathBuf>,
+    pub types: Option<Vec<TypePattern>>,
+}
+
+/// Reads at most one scenario and any number of stack files, which join those that the scenario names.
+pub fn load(paths: &[PathBuf], overrides: &Overrides) -> Result<Scenario, Errors> {
+    let (document, stack_paths) = sort_out(paths)?;
+    let (file, origin) = match &document {
+        Some(Document { node, .. }) => de::read_strict(node).map(|reading| (reading.value, reading.origin))?,
+        None => (File::default(), Origin::default()),
+    };
+    let folder = document.as_ref().map_or(Path::new(""), |document| &document.folder);
+    let node = document.as_ref().map(|document| &document.node);
+    let entries = workload::read(node.and_then(|node| node.field("workload")))?;
+
+    let stack_paths = all_stack_paths(&file, &origin, folder, stack_paths)?;
+    let mut parameters = node.map(parameters).transpose()?.unwrap_or_default();
+    parameters.extend(overrides.parameters.clone());
+    let stack = load_stack(&stack_paths, &parameters, overrides.region.as_ref().or(file.region.as_ref()))?;
+
+    let mut scenario = Scenario { stack, ..settings(file, origin, folder, overrides)? };
+    workload::apply(entries, folder, overrides.trace.as_deref(), &mut scenario)?;
+    Ok(scenario)
+}
+
+struct Document {
+    node: Node,
+    /// What the scenario's paths are relative to.
+    folder: PathBuf,
+}
+
+/// The scenario among `paths`, and the others. A file that does not parse is left for the stack reader to explain.
+fn sort_out(paths: &[PathBuf]) -> Result<(Option<Document>, Vec<PathBuf>), Diagnostic> {
+    let mut scenario = None;
+    let mut others = Vec::new();
+    for path in paths {
+        match document::load(path).ok().filter(is_scenario) {
+            Some(node) if scenario.is_some() => {
+                let error = Diagnostic::unusable("this is a second scenario").help("simulate one scenario at a time");
+                return Err(error.at(&node.position));
+            }
+            Some(node) => scenario = Some(Document { node, folder: path.parent().unwrap_or(path).to_owned() }),
+            None => others.push(path.clone()),
+        }
+    }
+    Ok((scenario, others))
+}
+
+fn is_scenario(node: &Node) -> bool {
+    const OWN_KEYS: [&str; 8] =
+        ["stack", "workload", "duration", "faults", "pricing", "assumptions", "plimsoll", "eni_trunking"];
+    node.entry("resources").is_none() && node.entries().iter().any(|entry| nearest(&entry.key, OWN_KEYS).is_some())
+}
+
+fn all_stack_paths(file: &File, origin: &Origin, folder: &Path, given: Vec<PathBuf>) -> Result<Vec<PathBuf>, Errors> {
+    let mut paths = Vec::new();
+    for (index, name) in file.stack.iter().enumerate() {
+        paths.push(beside(folder, name).map_err(|error| error.at(origin.locate(&format!("stack.{index}"))))?);
+    }
+    let named: Vec<_> = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    paths.extend(given.into_iter().filter(|path| !path.canonicalize().is_ok_and(|path| named.contains(&path))));
+    if paths.is_empty() {
+        let help = "name its files under `stack`, or after the scenario on the command line";
+        return Err(Diagnostic::unusable("there is no stack to simulate").help(help).at(origin.locate("stack")).into());
+    }
+    Ok(paths)
+}
+
+/// The path of a file that a scenario in `folder` names.
+fn beside(folder: &Path, name: &str) -> Result<PathBuf, Diagnostic> {
+    let path = folder.join(name);
+    if !path.try_exists().unwrap_or(true) {
+        let message = format!("there is no file {}", path.display());
+        return Err(Diagnostic::unusable(message).help("give the path from the scenario's own folder"));
+    }
+    Ok(path)
+}
+
+/// A list stands for its items joined by commas, as CloudFormation takes lists.
+fn parameters(scenario: &Node) -> Result<BTreeMap<String, String>, Errors> {
+    let Some(node) = scenario.field("parameters") else { return Ok(BTreeMap::new()) };
+    let lists: BTreeMap<String, Vec<String>> = de::read_strict(node)?.value;
+    Ok(lists.into_iter().map(|(name, items)| (name, items.join(","))).collect())
+}
+
+/// Everything but the stack and the workload.
+fn settings(file: File, origin: Origin, folder: &Path, overrides: &Overrides) -> Result<Scenario, Errors> {
+    let duration = overrides.duration.or(file.duration);
+    if let Some(duration) = duration.filter(|duration| !(Seconds(1)..=HORIZON).contains(duration)) {
+        let error = Diagnostic::unusable(format!("a run cannot last {duration}")).help(format!("give 1s to {HORIZON}"));
+        return Err(error.at(origin.locate("duration").filter(|_| overrides.duration.is_none())).into());
+    }
+    let start = file.start.as_deref().map(moment).transpose().map_err(|error| error.at(origin.locate("start")))?;
+    let history = file.pricing.spot_history.as_deref().map(|name| {
+        SpotHistory::load(&beside(folder, name).map_err(|error| error.at(origin.locate("pricing.spot_history")))?)
+    });
+    let history = history.transpose()?;
+    let start = start.or(history.as_ref().map(SpotHistory::first_moment)).map(Timestamp::as_second);
+    let mut scenario = Scenario {
+        seed: overrides.seed.unwrap_or(file.seed),
+        start,
+        duration,
+        assumptions: file.assumptions,
+        eni_trunking: file.eni_trunking,
+        pricing: file.pricing,
+        spot_prices: history.zip(start).map(|(history, start)| history.since(start)).unwrap_or_default(),
+        faults: file.faults,
+        types: overrides.types.clone().unwrap_or(file.plimsoll.types),
+        origin,
+        ..Scenario::default()
+    };
+    if overrides.types.is_some() {
+        scenario.origin.fields.retain(|path, _| !path.starts_with("plimsoll"));
+    }
+    Ok(scenario)
+}
+
+/// A date, or a date and time, in UTC unless it says otherwise.
+fn moment(text: &str) -> Result<Timestamp, Diagnostic> {
+    let in_utc = || text.parse().ok().and_then(|time: DateTime| Offset::UTC.to_timestamp(time).ok());
+    let years = Timestamp::UNIX_EPOCH..Timestamp::MAX - jiff::SignedDuration::from_secs(2 * HORIZON.0 as i64);
+    text.parse().ok().or_else(in_utc).filter(|time| years.contains(time)).ok_or_else(|| {
+        Diagnostic::unusable(format!("`{text}` is not a date to start on"))
+            .help("write it as `2026-03-02` or `2026-03-02T08:00:00+01:00`")
+    })
+}
