@@ -1,12 +1,16 @@
 //! `plimsoll instances`
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use plimsoll_catalog::{Catalog, DEFAULT_REGION, PriceUnit, Selection};
+use plimsoll_cloud::{ApiError, Cloud, Settings};
+use plimsoll_input::load_stack;
 use plimsoll_input::requirements::{self, RequirementsFile};
 use plimsoll_input::spot_history::SpotHistory;
 use plimsoll_model::requirements::{InstanceRequirements, TypePattern};
+use plimsoll_model::stack::Stack;
 use plimsoll_model::{Diagnostic, Errors, Level, Time};
 use plimsoll_report::instances::{Listing, Section};
 
@@ -21,6 +25,14 @@ Examples:
   plimsoll instances --requirements needs.yaml --why t3.large
   plimsoll instances cluster.yaml")]
 pub struct Instances {
+    /// A CloudFormation template: list what each of its Auto Scaling groups may launch
+    #[arg(conflicts_with_all = ["requirements", "purchase"])]
+    stack: Vec<PathBuf>,
+
+    /// A value for one of the stack's parameters
+    #[arg(long = "parameter", value_name = "KEY=VALUE", value_parser = args::parameter, requires = "stack")]
+    parameters: Vec<(String, String)>,
+
     /// Only these types: a comma-separated list, in which * stands for any characters
     #[arg(long, value_name = "PATTERNS", value_delimiter = ',', value_parser = args::pattern)]
     types: Vec<TypePattern>,
@@ -53,34 +65,39 @@ enum Purchase {
 
 impl Instances {
     pub fn run(self) -> Result<(), Errors> {
-        let mut catalog = Catalog::for_region(&self.common.region.clone().unwrap_or_else(|| DEFAULT_REGION.into()))?;
+        let (parameters, region) = (self.parameters.iter().cloned().collect(), self.common.region.as_ref());
+        let stack = (!self.stack.is_empty()).then(|| load_stack(&self.stack, &parameters, region)).transpose()?;
+        let region = region.or(stack.as_ref().map(|stack| &stack.region));
+        let mut catalog = Catalog::for_region(region.unwrap_or(&DEFAULT_REGION.into()))?;
         if let Some(path) = &self.spot_history {
             let latest_prices = SpotHistory::load(path)?.since(i64::MAX);
             catalog.set_spot_history(latest_prices.into_iter().collect())?;
         }
         catalog.select_named(&self.types)?;
         let why = self.why.as_deref().map(|name| catalog.lookup(name).map_err(|unknown| unknown.unusable()));
-        let mut listing = Listing {
-            catalog: &catalog,
-            sections: Vec::new(),
-            why: why.transpose()?,
-            shows_spot: self.spot_history.is_some() || self.purchase == Some(Purchase::Spot),
-        };
+        let why = why.transpose()?;
 
         let mut notes = Vec::new();
-        let selection = match &self.requirements {
-            Some(path) => self.select(&catalog, &requirements::load(path)?, &mut notes),
-            None => catalog.select(),
+        let alone = |selection| vec![Section { group: None, selection }];
+        let sections = match (&stack, &self.requirements) {
+            (Some(stack), _) => groups(&catalog, stack, &mut notes)?,
+            (None, Some(path)) => alone(self.select(&catalog, &requirements::load(path)?, &mut notes)),
+            (None, None) => alone(catalog.select()),
         };
-        listing.sections.push(Section { group: None, selection: selection.named(&self.types) });
+        let shown =
+            |Section { group, selection }| Section { group, selection: Selection::named(selection, &self.types) };
+        let sections = sections.into_iter().map(shown).collect();
+        let shows_spot = self.spot_history.is_some() || self.purchase == Some(Purchase::Spot);
+        let listing = Listing { catalog: &catalog, sections, why, shows_spot };
 
         notes.extend(listing.notes());
         output::result(&match self.common.format {
             Format::Text => listing.text(),
             Format::Json => listing.json(),
         })?;
+        let (errors, notes): (Vec<_>, Vec<_>) = notes.into_iter().partition(Diagnostic::is_error);
         output::diagnostics(&notes);
-        Ok(())
+        if errors.is_empty() { Ok(()) } else { Err(Errors(errors)) }
     }
 
     /// Requirements that belong to no group get the price protection that they or `--purchase` ask for.
@@ -109,6 +126,49 @@ impl Instances {
         }
         selection
     }
+}
+
+/// A section for each group. One that AWS would refuse is still listed, as the list helps to mend it.
+fn groups<'a>(catalog: &'a Catalog, stack: &Stack, notes: &mut Vec<Diagnostic>) -> Result<Vec<Section<'a>>, Errors> {
+    if stack.groups.is_empty() {
+        let help = "give the file that declares the group too, or its requirements with `--requirements`";
+        return Err(Diagnostic::unusable("the stack has no Auto Scaling group").help(help).into());
+    }
+    notes.extend(stack.notes.iter().cloned());
+    notes.extend(refusals(catalog, stack));
+    let template = |name: &str| stack.launch_template(name).map(|declared| &declared.value);
+    let mut sections = Vec::new();
+    for group in &stack.groups {
+        let Some(selection) = catalog.select_for(group, template, Time::NEVER) else { continue };
+        let agent = group.template_name().and_then(|name| template(name.as_str())).map(|template| &template.agent);
+        if let Some(mib @ 1..) = agent.map(|agent| agent.reserved_memory_mib) {
+            let message = format!("in {}, ECS_RESERVED_MEMORY leaves tasks {mib} MiB less than is listed", group.id);
+            notes.push(Diagnostic::note(message));
+        }
+        sections.push(Section { group: Some(group.auto_scaling_group_name.to_string()), selection });
+    }
+    Ok(sections)
+}
+
+/// What AWS would refuse in the launch templates or, if they pass, in the groups. The rest of the stack is beside the point.
+fn refusals(catalog: &Catalog, stack: &Stack) -> Vec<Diagnostic> {
+    let mut cloud = Cloud::new(Arc::new(catalog.clone()), Settings::default());
+    let mut refusals = Vec::new();
+    let located = |error: Option<ApiError>, origin| {
+        error.into_iter().flat_map(|error| error.violations).map(move |violation| violation.located(origin))
+    };
+    for template in &stack.launch_templates {
+        refusals.extend(located(cloud.create_launch_template(template.value.clone()).err(), &template.origin));
+    }
+    if refusals.is_empty() {
+        for group in &stack.groups {
+            refusals.extend(located(cloud.create_auto_scaling_group(group.value.clone()).err(), &group.origin));
+        }
+    }
+    for unknown in refusals.iter_mut().filter(|refusal| refusal.rule == Some(ApiError::NOT_IN_CATALOG)) {
+        unknown.level = Level::Unusable;
+    }
+    refusals
 }
 
 /// A note if a group would launch fewer types than match.

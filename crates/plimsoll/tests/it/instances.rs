@@ -133,3 +133,60 @@ fn a_faulty_spot_history_is_refused_at_its_line() {
     with_history(&[["Linux/UNIX", "0.03", "yesterday"]]).fails(2, &["spot.json:8"]);
     with_history(&[["Windows", "0.13", "2026-01-31T08:00:00Z"]]).fails(2, &["price for Linux"]);
 }
+
+const STACK: &str = "\
+Parameters:
+  Size: {Type: String, Default: m5.large}
+Resources:
+  Template:
+    Type: AWS::EC2::LaunchTemplate
+    Properties:
+      LaunchTemplateData: {ImageId: ami-0123456789abcdef0, InstanceType: !Ref Size}
+  Fixed:
+    Type: AWS::AutoScaling::AutoScalingGroup
+    Properties:
+      MinSize: 0
+      MaxSize: 2
+      AvailabilityZones: [us-east-1a]
+      LaunchTemplate: {LaunchTemplateId: !Ref Template, Version: 1}
+  Flexible:
+    Type: AWS::AutoScaling::AutoScalingGroup
+    Properties:
+      MinSize: 0
+      MaxSize: 2
+      AvailabilityZones: [us-east-1a]
+      MixedInstancesPolicy:
+        LaunchTemplate:
+          LaunchTemplateSpecification: {LaunchTemplateId: !Ref Template, Version: 1}
+          Overrides:
+            - InstanceRequirements:
+                VCpuCount: {Min: 2, Max: 4}
+                MemoryMiB: {Min: 8192}
+                AllowedInstanceTypes: [m7a.*, m7g.*, m7i.*]
+";
+
+#[test]
+fn a_stack_lists_what_each_group_may_launch_with_its_image_and_price_protection() {
+    let result =
+        plimsoll("instances stack.yaml --parameter Size=c5.large --format json", &[("stack.yaml", STACK)]).json();
+    let expected =
+        json!([{"name": "Fixed", "types": ["c5.large"]}, {"name": "Flexible", "types": ["m7a.large", "m7i.large"]}]);
+    assert_eq!(result["groups"], expected);
+    assert_eq!(types(&result), ["c5.large", "m7a.large", "m7i.large"]);
+}
+
+#[test]
+fn a_stack_that_aws_would_refuse_exits_1_and_is_still_explained() {
+    let stack = STACK.replace("Min: 8192", "Min: 65536");
+    let outcome = plimsoll("instances stack.yaml --why m7i.large", &[("stack.yaml", &stack)]);
+    assert_eq!(outcome.status, 1);
+    assert!(outcome.stdout.contains("Flexible will not launch m7i.large: MemoryMiB"), "{}", outcome.stdout);
+    assert!(outcome.stderr.contains("stack.yaml:27"), "{}", outcome.stderr);
+}
+
+#[test]
+fn a_type_that_does_not_exist_exits_1_and_one_that_the_catalog_lacks_exits_2() {
+    let status =
+        |size| plimsoll(&format!("instances stack.yaml --parameter Size={size}"), &[("stack.yaml", STACK)]).status;
+    assert_eq!(["m5.lrage", "p3.2xlarge"].map(status), [1, 2]);
+}
