@@ -88,16 +88,20 @@ fn what(cause: &Cause, cost: Usd) -> String {
             summed(avoidable_s, "instance")
         ),
         Cause::Lost { to, instances, tasks } => lost(to, instances, tasks),
-        Cause::NeverJoined { instances } => {
-            format!("{} booted and never joined the cluster, which cost {cost}.", count(instances, "instance"))
-        }
+        Cause::NeverJoined { ref cluster, instances } => format!(
+            "{} never took a task and cost {cost}: the agent looked for a cluster named {cluster}, and there is none.",
+            count(instances, "instance")
+        ),
         Cause::Deployments { ref service, deployments, longest_s, launched } => format!(
             "{} of {service} found no room for new tasks beside the old ones. That started {} and took up to {}.",
             count(deployments, "deployment"),
             count(launched, "instance"),
             roughly(longest_s)
         ),
-        Cause::DeploymentStuck { ref service, since_s } => format!(
+        Cause::DeploymentStuck { ref service, since_s, limits: Some(limits) } => {
+            format!("The deployment of {service} that began at {since_s} cannot finish. {limits}")
+        }
+        Cause::DeploymentStuck { ref service, since_s, limits: None } => format!(
             "The deployment of {service} that began at {since_s} never finished: its new tasks found no room, and its \
              old ones may not stop first."
         ),
@@ -118,6 +122,7 @@ pub(crate) fn advice(cause: &Cause) -> Option<&'static str> {
         Cause::Stranded { exhausted: Dimension::Interfaces, .. } => "Try ENI trunking, or bridge mode.",
         Cause::Lost { to: Loss::Termination, .. } => "Managed termination protection keeps them from scale-in.",
         Cause::NeverJoined { .. } => "Check ECS_CLUSTER in the user data.",
+        Cause::DeploymentStuck { limits: Some(_), .. } => "Raise MaximumPercent, or lower MinimumHealthyPercent.",
         Cause::DeploymentStuck { .. } => "Make room, or lower MinimumHealthyPercent.",
         _ => return None,
     })

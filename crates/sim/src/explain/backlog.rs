@@ -30,8 +30,8 @@ pub(super) struct Backlog {
     pub is_too_large: bool,
     pub is_failing: bool,
     pub is_at_max_size: bool,
-    /// No instance has joined since the group was last empty.
-    pub is_cold: bool,
+    /// An instance has joined since the group was last empty.
+    pub has_hosts: bool,
     pub warm_at: Time,
     /// How long launches failed, whether or not a task waited.
     pub failing: Seconds,
@@ -71,7 +71,7 @@ impl Backlog {
             _ if is_stalled && self.is_failing => Hold::LaunchesFailed,
             _ if is_stalled && self.is_at_max_size => Hold::MaxSize,
             _ if is_stalled && self.now < self.warm_at => Hold::WarmUp,
-            _ if self.is_cold => Hold::ColdStart,
+            _ if !self.has_hosts => Hold::ColdStart,
             _ => Hold::ScaleOut,
         }
     }
@@ -83,7 +83,7 @@ mod tests {
 
     #[test]
     fn warm_up_is_blamed_only_from_the_last_boot_until_it_ends() {
-        let mut backlog = Backlog { waiting: 10, coming: 2, warm_at: Time(300), ..Backlog::default() };
+        let mut backlog = Backlog { waiting: 10, coming: 2, has_hosts: true, warm_at: Time(300), ..Backlog::default() };
         backlog.advance_to(Time(60));
         (backlog.waiting, backlog.coming) = (4, 0);
         backlog.advance_to(Time(330));

@@ -1,6 +1,7 @@
 //! The things that can matter in a run.
 
-use plimsoll_model::{Purchase, Resources, Seconds, ServiceName, Time, Usd};
+use plimsoll_cloud::ecs::Stuck;
+use plimsoll_model::{ClusterName, Purchase, Resources, Seconds, ServiceName, Time, Usd};
 use serde::Serialize;
 
 /// One thing that mattered, with what it came to.
@@ -117,7 +118,9 @@ pub enum Cause {
         instances: u32,
         tasks: u64,
     },
+    /// The agents were told to join `cluster`, which does not exist.
     NeverJoined {
+        cluster: ClusterName,
         instances: u32,
     },
     /// `launched` counts the instances that started while deployments' tasks were waiting.
@@ -130,6 +133,8 @@ pub enum Cause {
     DeploymentStuck {
         service: ServiceName,
         since_s: Time,
+        /// Set if its own percentages hold it, and not a lack of room.
+        limits: Option<Stuck>,
     },
 }
 

@@ -1,22 +1,24 @@
 //! Deployments that had to wait for capacity.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use plimsoll_model::{ClusterName, Seconds, ServiceName, Time};
+use plimsoll_cloud::Cloud;
+use plimsoll_cloud::ecs::{ClusterId, Event, ServiceId, Stuck};
+use plimsoll_model::{Seconds, Time};
 
 use super::{Cause, Explanation};
 
 /// A deployment that the end of the run merely cut short is not stuck.
 const STUCK_AFTER: Seconds = Seconds::minutes(15);
 
-pub(super) type Service = (ClusterName, ServiceName);
-
 #[derive(Clone, Copy, Debug)]
 struct Rollout {
+    cluster: ClusterId,
     began: Time,
-    /// When it began, or an instance was last launched for it.
+    /// When it began, or last had a task placed or an instance launched.
     progressed: Time,
     found_no_room: bool,
+    limits: Option<Stuck>,
     launched: u32,
 }
 
@@ -29,34 +31,46 @@ struct Finished {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Deployments {
-    rolling: BTreeMap<Service, Rollout>,
-    finished: BTreeMap<Service, Finished>,
+    rolling: BTreeMap<ServiceId, Rollout>,
+    finished: BTreeMap<ServiceId, Finished>,
 }
 
 impl Deployments {
-    /// One that replaces an unfinished one carries it on.
-    pub fn begin(&mut self, time: Time, service: Service) {
-        self.rolling.entry(service).or_insert(Rollout {
-            began: time,
-            progressed: time,
-            found_no_room: false,
-            launched: 0,
-        });
-    }
-
-    pub fn found_no_room(&mut self, service: &Service) {
-        if let Some(rollout) = self.rolling.get_mut(service) {
-            rollout.found_no_room = true;
+    pub fn record(&mut self, time: Time, event: &Event, cloud: &Cloud) -> Option<()> {
+        match event {
+            Event::DeploymentStarted { cluster, service } => {
+                let (id, cluster) = (cloud.service_id(cluster, service)?, cloud.cluster_id(cluster.as_str())?);
+                // One that replaces an unfinished one carries it on.
+                let rollout =
+                    Rollout { cluster, began: time, progressed: time, found_no_room: false, limits: None, launched: 0 };
+                self.rolling.entry(id).or_insert(rollout);
+            }
+            _ if self.rolling.is_empty() => {}
+            Event::TaskQueued { task, .. } => self.rolling.get_mut(&cloud.task(*task)?.service?)?.found_no_room = true,
+            Event::TaskPlaced { task, .. } => {
+                let rollout = self.rolling.get_mut(&cloud.task(*task)?.service?)?;
+                (rollout.progressed, rollout.limits) = (time, None);
+            }
+            Event::PlacementFailed { cluster, service, .. } => {
+                self.rolling.get_mut(&cloud.service_id(cluster, service)?)?.found_no_room = true;
+            }
+            Event::ReplacementStuck { cluster, service, reason } => {
+                self.rolling.get_mut(&cloud.service_id(cluster, service)?)?.limits = Some(*reason);
+            }
+            Event::DeploymentCompleted { cluster, service } => self.end(time, cloud.service_id(cluster, service)?),
+            _ => {}
         }
+        Some(())
     }
 
-    /// Managed scaling launched an instance for `cluster`.
-    pub fn launched(&mut self, time: Time, cluster: &ClusterName) {
-        let waiting = self.rolling.iter_mut().filter(|((of, _), rollout)| of == cluster && rollout.found_no_room);
-        waiting.for_each(|(_, rollout)| (rollout.launched, rollout.progressed) = (rollout.launched + 1, time));
+    /// Managed scaling launched an instance for these clusters.
+    pub fn launched(&mut self, time: Time, clusters: &BTreeSet<ClusterId>) {
+        let waiting =
+            self.rolling.values_mut().filter(|rollout| rollout.found_no_room && clusters.contains(&rollout.cluster));
+        waiting.for_each(|rollout| (rollout.launched, rollout.progressed) = (rollout.launched + 1, time));
     }
 
-    pub fn end(&mut self, time: Time, service: Service) {
+    fn end(&mut self, time: Time, service: ServiceId) {
         let Some(rollout) = self.rolling.remove(&service).filter(|rollout| rollout.launched > 0) else { return };
         let finished = self.finished.entry(service).or_default();
         finished.deployments += 1;
@@ -64,18 +78,25 @@ impl Deployments {
         finished.launched += rollout.launched;
     }
 
-    pub fn explanations(&self, now: Time) -> impl Iterator<Item = Explanation> {
-        let finished =
-            self.finished.iter().map(|((cluster, service), &Finished { deployments, longest, launched })| {
-                (cluster, Cause::Deployments { service: service.clone(), deployments, longest_s: longest, launched })
+    pub fn explanations(&self, cloud: &Cloud) -> Vec<Explanation> {
+        let mut explanations = Vec::new();
+        for (id, service) in cloud.services() {
+            let name = || service.spec.service_name.clone();
+            let finished = self.finished.get(&id).map(|&Finished { deployments, longest, launched }| {
+                Cause::Deployments { service: name(), deployments, longest_s: longest, launched }
             });
-        let stuck = self
-            .rolling
-            .iter()
-            .filter(move |(_, rollout)| rollout.found_no_room && now - rollout.progressed >= STUCK_AFTER);
-        let stuck = stuck.map(|((cluster, service), rollout)| {
-            (cluster, Cause::DeploymentStuck { service: service.clone(), since_s: rollout.began })
-        });
-        finished.chain(stuck).map(|(cluster, cause)| Explanation::unpriced(cluster.to_string(), cause))
+            let stuck = self.rolling.get(&id).filter(|rollout| rollout.is_stuck(cloud.now())).map(|rollout| {
+                Cause::DeploymentStuck { service: name(), since_s: rollout.began, limits: rollout.limits }
+            });
+            let explain = |cause| Explanation::unpriced(service.spec.cluster.to_string(), cause);
+            explanations.extend(finished.into_iter().chain(stuck).map(explain));
+        }
+        explanations
+    }
+}
+
+impl Rollout {
+    fn is_stuck(&self, now: Time) -> bool {
+        self.limits.is_some() || (self.found_no_room && now - self.progressed >= STUCK_AFTER)
     }
 }

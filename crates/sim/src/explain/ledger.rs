@@ -1,7 +1,8 @@
 //! What is kept for each group and instance while a run goes on.
 
 use plimsoll_cloud::autoscaling::{self, Event, Group, LaunchFailure};
-use plimsoll_model::{Seconds, Time};
+use plimsoll_cloud::ecs::Provider;
+use plimsoll_model::{ClusterName, Seconds, Time};
 
 use super::Loss;
 use super::backlog::Backlog;
@@ -24,8 +25,6 @@ pub(super) struct Entry {
     pub never_joined: bool,
     /// With the number of tasks that it had.
     pub lost: Option<(Loss, u32)>,
-    /// Whether it was ever meant to enter service, as one in a warm pool is not.
-    pub was_expected: bool,
     is_coming: bool,
 }
 
@@ -49,6 +48,8 @@ pub(super) struct GroupLedger {
     pub first_cold_start: Option<(u32, u32)>,
     pub flaps: u32,
     pub scale_outs: u32,
+    /// The cluster that its agents are told to join, if there is none of that name.
+    pub missing_cluster: Option<ClusterName>,
     pub worst_failure: Option<LaunchFailure>,
     /// The occasion of the latest scale-out, and how many of its launches are still to come.
     step: (Occasion, u32),
@@ -60,13 +61,16 @@ impl GroupLedger {
         self.backlog.advance_to(time);
     }
 
-    /// Reads the group's sizes, which may have changed with any of its events.
-    pub fn refresh(&mut self, group: &Group) {
+    /// Reads the group's settings, which may have changed with any of its events.
+    pub fn refresh(&mut self, group: &Group, provider: Option<&Provider>) {
+        let scaling = provider.and_then(Provider::scaling);
+        self.census.keep.target = scaling.map(|scaling| scaling.target_capacity);
+        self.warm_up = scaling.map_or(Seconds::ZERO, |scaling| scaling.instance_warmup_period);
         self.max_size = group.spec.max_size;
         self.census.keep.min_size = group.spec.min_size;
         self.backlog.is_at_max_size = group.desired >= group.spec.max_size;
         self.backlog.is_failing &= group.capacity() < group.desired;
-        self.backlog.is_cold |= group.desired == 0;
+        self.backlog.has_hosts &= group.desired > 0;
         self.backlog.warm_at = group.last_launch().map_or(Time::ZERO, |launch| launch + self.warm_up);
     }
 
@@ -107,7 +111,6 @@ impl GroupLedger {
     /// An instance is on its way into service, newly launched or from the warm pool. Returns whether managed
     /// scaling asked for it.
     pub fn expect(&mut self, entry: &mut Entry) -> bool {
-        entry.was_expected = true;
         let (occasion, left) = self.step;
         if left > 0 {
             (entry.occasion, self.step.1) = (occasion, left - 1);
@@ -120,7 +123,7 @@ impl GroupLedger {
         match change {
             Change::Joined(_) | Change::Left => {
                 self.backlog.coming -= u32::from(std::mem::take(&mut entry.is_coming));
-                self.backlog.is_cold &= matches!(change, Change::Left);
+                self.backlog.has_hosts |= matches!(change, Change::Joined(_));
             }
             Change::Placed { is_daemon, .. } => entry.has_run_task |= !is_daemon,
             Change::Billed | Change::Stopped { .. } => {}

@@ -12,7 +12,4 @@ mod tally;
 mod watch;
 
 pub use cause::{Cause, Dimension, Explanation, Loss, Shares};
-pub use watch::{Explainer, Fact};
-
-#[cfg(test)]
-mod tests;
+pub use watch::Explainer;

@@ -46,7 +46,7 @@ mod tests {
             cost: Usd::from_dollars(dollars),
             wait: Seconds(wait),
         };
-        let stuck = Cause::DeploymentStuck { service: "web".into(), since_s: Default::default() };
+        let stuck = Cause::DeploymentStuck { service: "web".into(), since_s: Default::default(), limits: None };
         let mut explanations = vec![
             one("trifle", Cause::FirstBoot, 0.5, 0),
             one("30% of waiting", Cause::FirstBoot, 0.0, 30),

@@ -94,7 +94,8 @@ impl Tally<'_> {
 
     fn never_joined(&self) -> Option<Explanation> {
         let (instances, cost) = self.whole_bills(|instance| instance.entry.never_joined);
-        (instances > 0).then(|| self.explain(Cause::NeverJoined { instances }, cost, Seconds::ZERO))
+        let cluster = self.group.missing_cluster.clone()?;
+        (instances > 0).then(|| self.explain(Cause::NeverJoined { cluster, instances }, cost, Seconds::ZERO))
     }
 
     fn launches_failed(&self) -> Option<Explanation> {

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use plimsoll_cloud::autoscaling::{self, GroupId, Need};
-use plimsoll_cloud::ec2::{self, Ending, InstanceId, InstanceState};
+use plimsoll_cloud::ec2::{self, Ending, InstanceId};
+use plimsoll_cloud::ecs::{self, Provider, ProviderId, Purpose, Stop, Task};
 use plimsoll_cloud::{Cloud, Event, Id};
-use plimsoll_model::ecs::ManagedScaling;
-use plimsoll_model::{ClusterName, GroupName, ProviderName, Resources, Seconds, ServiceName, Time, Usd};
+use plimsoll_model::{ClusterName, GroupName, Seconds, Time, Usd};
 
 use super::deployments::Deployments;
 use super::ledger::{Entry, GroupLedger};
@@ -15,56 +15,6 @@ use super::rank::rank;
 use super::tally::{Billed, Tally};
 use super::{Cause, Explanation, Loss};
 use crate::NeverStarted;
-
-/// An instance that has been up for this long without registering is not merely slow.
-const PATIENCE: Seconds = Seconds::minutes(5);
-
-/// What the driver knows of ECS. Groups and EC2 speak through their events.
-#[derive(Clone, Debug)]
-pub enum Fact {
-    /// Comes before any of the group's events.
-    Provider {
-        group: GroupId,
-        name: ProviderName,
-        cluster: ClusterName,
-        scaling: Option<ManagedScaling>,
-    },
-    /// How many tasks of the group's provider are now in `PROVISIONING`.
-    Waiting {
-        group: GroupId,
-        tasks: u32,
-    },
-    /// Whether the latest metric left out every waiting task, as too large for the smallest type.
-    TooLarge {
-        group: GroupId,
-        is_so: bool,
-    },
-    Joined {
-        instance: InstanceId,
-        registered: Resources,
-    },
-    Placed {
-        instance: InstanceId,
-        size: Resources,
-        is_daemon: bool,
-    },
-    Stopped {
-        instance: InstanceId,
-        size: Resources,
-        is_daemon: bool,
-    },
-    QueueFull {
-        cluster: ClusterName,
-        is_so: bool,
-    },
-    TimedOut {
-        cluster: ClusterName,
-    },
-    /// A service that already had tasks began to replace them.
-    DeploymentBegan(ClusterName, ServiceName),
-    FoundNoRoom(ClusterName, ServiceName),
-    DeploymentEnded(ClusterName, ServiceName),
-}
 
 #[derive(Default)]
 struct Queue {
@@ -77,49 +27,76 @@ struct Queue {
 pub struct Explainer {
     groups: Vec<GroupLedger>,
     instances: Vec<Entry>,
-    providers: BTreeMap<GroupId, (ProviderName, ClusterName)>,
     queues: BTreeMap<ClusterName, Queue>,
     deployments: Deployments,
 }
 
 impl Explainer {
-    pub fn fact(&mut self, time: Time, fact: Fact, cloud: &Cloud) {
-        match fact {
-            Fact::Provider { group, name, cluster, scaling } => {
-                self.providers.insert(group, (name, cluster));
-                let ledger = self.group(time, group);
-                ledger.census.keep.target = scaling.map(|scaling| scaling.target_capacity);
-                ledger.warm_up = scaling.map_or(Seconds::ZERO, |scaling| scaling.instance_warmup_period);
-                ledger.backlog.is_cold = true;
-                cloud.group(group).inspect(|group| ledger.refresh(group));
-            }
-            Fact::Waiting { group, tasks } => self.group(time, group).backlog.waiting = tasks,
-            Fact::TooLarge { group, is_so } => self.group(time, group).backlog.is_too_large = is_so,
-            Fact::Joined { instance, registered } => self.change(time, instance, Change::Joined(registered), cloud),
-            Fact::Placed { instance, size, is_daemon } => {
-                self.change(time, instance, Change::Placed { size, is_daemon }, cloud);
-            }
-            Fact::Stopped { instance, size, is_daemon } => {
-                self.change(time, instance, Change::Stopped { size, is_daemon }, cloud);
-            }
-            Fact::QueueFull { cluster, is_so } => {
-                let queue = self.queues.entry(cluster).or_default();
-                queue.full += time - queue.full_since.unwrap_or(time);
-                queue.full_since = is_so.then_some(time);
-            }
-            Fact::TimedOut { cluster } => self.queues.entry(cluster).or_default().time_outs += 1,
-            Fact::DeploymentBegan(cluster, service) => self.deployments.begin(time, (cluster, service)),
-            Fact::FoundNoRoom(cluster, service) => self.deployments.found_no_room(&(cluster, service)),
-            Fact::DeploymentEnded(cluster, service) => self.deployments.end(time, (cluster, service)),
-        }
-    }
-
+    /// `cloud` is at `time`, and may be past later events of the same second.
     pub fn event(&mut self, time: Time, event: &Event, cloud: &Cloud) {
         match event {
             Event::Ec2(event) => self.ec2(time, event, cloud),
             Event::AutoScaling(event) => self.auto_scaling(time, event, cloud),
+            Event::Ecs(event) => {
+                self.ecs(time, event, cloud);
+                self.deployments.record(time, event, cloud);
+            }
             _ => {}
         }
+    }
+
+    fn ecs(&mut self, time: Time, event: &ecs::Event, cloud: &Cloud) -> Option<()> {
+        use ecs::Event::*;
+        match event {
+            TaskQueued { task, .. } => self.count_waiting(time, cloud.task(*task)?.provider?, cloud)?,
+            &TaskPlaced { task, instance, reason, .. } => {
+                let &Task { size, provider, lack, .. } = cloud.task(task)?;
+                self.change(time, instance, Change::Placed { size, is_daemon: reason == Purpose::Daemon }, cloud);
+                self.count_waiting(time, lack.and(provider)?, cloud)?;
+            }
+            &TaskStopped { task, reason } => self.task_stopped(time, cloud.task(task)?, reason, cloud)?,
+            &InstanceRegistered { instance, .. } => {
+                self.change(time, instance, Change::Joined(cloud.host(instance)?.registered), cloud);
+            }
+            InstanceNeverJoins { instance, cluster } => {
+                // A group that has nothing to do with ECS is not expected to join.
+                let launched = cloud.instance(*instance)?;
+                let is_awaited = launched.agent().cluster.is_some() || provider_of(launched.group?, cloud).is_some();
+                slot(&mut self.instances, *instance).never_joined = is_awaited;
+                self.group(time, launched.group?).missing_cluster = Some(cluster.clone());
+            }
+            Metric { provider, reason, .. } => {
+                let group = cloud.provider(cloud.provider_id(provider.as_str())?)?.group?;
+                let ledger = self.group(time, group);
+                ledger.backlog.is_too_large = reason.is_stalled();
+                ledger.refresh(cloud.group(group)?, provider_of(group, cloud));
+            }
+            QueueFull { cluster, .. } => self.queues.entry(cluster.clone()).or_default().full_since = Some(time),
+            QueueHasRoom { cluster } => {
+                let queue = self.queues.get_mut(cluster)?;
+                queue.full += time - queue.full_since.take()?;
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn task_stopped(&mut self, time: Time, task: &Task, reason: Stop, cloud: &Cloud) -> Option<()> {
+        if let Some(instance) = task.instance {
+            self.change(time, instance, Change::Stopped { size: task.size, is_daemon: task.is_daemon() }, cloud);
+            return Some(());
+        }
+        if reason == Stop::TimedOut {
+            let cluster = cloud.cluster(cloud.profile(task.profile)?.cluster)?;
+            self.queues.entry(cluster.spec.cluster_name.clone()).or_default().time_outs += 1;
+        }
+        self.count_waiting(time, task.provider?, cloud)
+    }
+
+    fn count_waiting(&mut self, time: Time, provider: ProviderId, cloud: &Cloud) -> Option<()> {
+        let provider = cloud.provider(provider)?;
+        self.group(time, provider.group?).backlog.waiting = provider.waiting;
+        Some(())
     }
 
     fn ec2(&mut self, time: Time, event: &ec2::Event, cloud: &Cloud) {
@@ -154,11 +131,12 @@ impl Explainer {
         let ledger = slot(&mut self.groups, id);
         ledger.advance_to(time);
         ledger.record(event);
-        cloud.group(id).inspect(|group| ledger.refresh(group));
+        let provider = provider_of(id, cloud);
+        cloud.group(id).inspect(|group| ledger.refresh(group, provider));
         if let Some(instance) = coming {
             let is_scaling_out = ledger.expect(slot(&mut self.instances, instance));
-            if let Some((_, cluster)) = self.providers.get(&id).filter(|_| is_scaling_out) {
-                self.deployments.launched(time, cluster);
+            if let Some(provider) = provider.filter(|_| is_scaling_out) {
+                self.deployments.launched(time, &provider.clusters);
             }
         }
     }
@@ -180,7 +158,7 @@ impl Explainer {
     pub fn finish(mut self, cloud: &Cloud, cost: Usd, never_started: &[NeverStarted]) -> Vec<Explanation> {
         self.close(cloud);
         let mut explanations: Vec<_> = never_started.iter().map(explain_never_started).collect();
-        explanations.extend(self.deployments.explanations(cloud.now()));
+        explanations.extend(self.deployments.explanations(cloud));
         explanations.extend(self.queues.iter().flat_map(|(cluster, queue)| queue.explanations(cluster, cloud)));
         explanations.extend(self.tallies(cloud).values().flat_map(Tally::explanations));
         rank(&mut explanations, cost);
@@ -188,20 +166,16 @@ impl Explainer {
     }
 
     fn close(&mut self, cloud: &Cloud) {
-        for (id, instance) in cloud.instances() {
+        for (id, _) in cloud.instances() {
             self.change(cloud.now(), id, Change::Left, cloud);
-            let is_awaited = instance.group.is_some_and(|group| self.providers.contains_key(&group));
-            let was_up = instance.terminated.unwrap_or(cloud.now()) - instance.boots_at;
-            let entry = slot(&mut self.instances, id);
-            let had_time = entry.was_expected && was_up >= PATIENCE && instance.state != InstanceState::Stopped;
-            entry.never_joined = is_awaited && had_time && entry.host.registered.is_none();
         }
         self.groups.iter_mut().for_each(|ledger| ledger.advance_to(cloud.now()));
     }
 
     fn tallies(&self, cloud: &Cloud) -> BTreeMap<GroupId, Tally<'_>> {
         let tally = |(id, group): (GroupId, &autoscaling::Group)| {
-            let subject = self.providers.get(&id).map_or(group.name().to_string(), |(name, _)| name.to_string());
+            let subject =
+                provider_of(id, cloud).map_or(group.name().to_string(), |provider| provider.spec.name.to_string());
             Some((id, Tally { subject, group: self.groups.get(id.index())?, instances: Vec::new() }))
         };
         let mut tallies: BTreeMap<_, _> = cloud.groups().filter_map(tally).collect();
@@ -224,6 +198,10 @@ impl Queue {
         ];
         causes.into_iter().flatten().map(|cause| Explanation::unpriced(cluster.to_string(), cause))
     }
+}
+
+fn provider_of(group: GroupId, cloud: &Cloud) -> Option<&Provider> {
+    cloud.provider(cloud.provider_of_group(group)?)
 }
 
 fn explain_never_started(tasks: &NeverStarted) -> Explanation {
