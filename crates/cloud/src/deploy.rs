@@ -34,6 +34,9 @@ impl Cloud {
     /// Returns notes on what was left out, or else everything that AWS would refuse. After an error the cloud holds
     /// only a part of the stack.
     pub fn deploy(&mut self, stack: &Stack) -> Result<Vec<Diagnostic>, Errors> {
+        if stack.eni_trunking {
+            self.put_trunking_setting(true);
+        }
         let mut deployment = Deployment { cloud: self, stack, missing: BTreeSet::new(), notes: Vec::new() };
         deployment.groups();
         deployment.clusters();

@@ -12,6 +12,8 @@ use crate::{Declared, Diagnostic, Region};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stack {
     pub region: Region,
+    /// Whether it switches on the account setting `awsvpcTrunking`.
+    pub eni_trunking: bool,
     /// Launch configurations too.
     pub launch_templates: Vec<Declared<LaunchTemplate>>,
     pub groups: Vec<Declared<Group>>,

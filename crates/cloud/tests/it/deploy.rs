@@ -30,6 +30,12 @@ fn a_deployed_group_starts_at_its_minimum() {
 }
 
 #[test]
+fn a_stack_that_switches_trunking_on_does_so_for_the_account() {
+    let custom = "  On: {Type: Custom::Setting, Properties: {Name: awsvpcTrunking, Value: enabled}}";
+    assert_eq!(["", custom].map(|more| deploy("m5.large", 4, more).0.has_trunking()), [false, true]);
+}
+
+#[test]
 fn each_fault_gives_one_error_at_its_line() {
     let Errors(errors) = deploy("m5.lrage", 1, "").1.unwrap_err();
     let found: Vec<_> = errors.iter().map(|error| (error.level, error.position.as_ref().unwrap().line)).collect();

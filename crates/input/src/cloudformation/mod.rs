@@ -8,6 +8,7 @@ mod for_each;
 mod functions;
 mod parameters;
 mod references;
+mod trunking;
 mod types;
 
 use std::collections::BTreeMap;
@@ -49,7 +50,8 @@ pub(crate) fn resources(
         notes.push(error.at(&root.get("Resources").unwrap_or(&root).position));
     }
     let mut evaluator = Evaluator::new(&root, overrides, catalog);
-    let resources = declared.iter().filter_map(|entry| evaluator.resource(entry)).collect();
+    let mut resources: Vec<_> = declared.iter().filter_map(|entry| evaluator.resource(entry)).collect();
+    resources.extend(evaluator.trunking(declared));
     notes.append(&mut evaluator.notes);
     resources
 }
@@ -89,8 +91,7 @@ impl<'a> Evaluator<'a> {
 
     fn names_a_policy(&self, alarm: &Node) -> bool {
         mentions(alarm, &|text| {
-            let id = text.trim_start_matches("${").split(['.', '}']).next().unwrap_or_default();
-            let known = self.resources.get(id).and_then(|entry| types::of(&entry.node));
+            let known = self.resources.get(id_in(text)).and_then(|entry| types::of(&entry.node));
             known.is_some_and(|known| matches!(known.kind, Kind::GroupPolicy | Kind::ServicePolicy))
         })
     }
@@ -106,6 +107,11 @@ impl<'a> Evaluator<'a> {
         }));
         scripts.extend(sources.filter_map(|source| self.evaluate(source).ok()));
     }
+}
+
+/// The logical id in the argument of a `Ref`, `Fn::GetAtt` or `Fn::Sub`.
+fn id_in(text: &str) -> &str {
+    text.trim_start_matches("${").split(['.', '}']).next().unwrap_or_default()
 }
 
 fn mentions(node: &Node, is_sought: &impl Fn(&str) -> bool) -> bool {

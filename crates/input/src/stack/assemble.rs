@@ -68,6 +68,7 @@ impl Assembler<'_> {
         }
         let draft = Draft::new(resource);
         match resource.kind {
+            Kind::Trunking => self.trunking(resource),
             Kind::Subnet => self.subnet(resource),
             Kind::TargetGroup => self.target_group(resource),
             Kind::LaunchTemplate | Kind::LaunchConfiguration => self.launch_template(resource, draft),

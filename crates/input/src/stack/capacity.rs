@@ -102,7 +102,7 @@ pub fn warn_of_strays(stack: &mut Stack) {
     stack.notes.extend(warnings);
 }
 
-fn template_names(group: &Group) -> Vec<TemplateName> {
+pub fn template_names(group: &Group) -> Vec<TemplateName> {
     let of_overrides = group.overrides().iter().filter_map(|entry| entry.launch_template_specification.as_ref());
     group
         .template_name()
@@ -199,7 +199,8 @@ fn fitting_type<'a>(
     let suits =
         |known: &&InstanceType| known.architecture == architecture && known.vcpus >= 2 && known.on_demand.is_some();
     catalog.types().iter().filter(suits).min_by_key(|known| {
-        let misfits = tasks.iter().filter(|(_, shape)| !shape.size.fits_in(known.registers(false))).count();
+        let room = known.registers(false);
+        let misfits = tasks.iter().filter(|(_, shape)| !shape.size.fits_in(room)).count();
         (misfits, !USUAL_FAMILIES.contains(&known.family()), known.is_burstable, known.on_demand_rate())
     })
 }

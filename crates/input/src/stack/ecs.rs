@@ -12,6 +12,14 @@ use crate::document::Node;
 const DEREGISTRATION_DELAY: Seconds = Seconds(300);
 
 impl Assembler<'_> {
+    pub fn trunking(&mut self, Resource { id, properties, .. }: &Resource) -> Option<()> {
+        let message =
+            format!("custom resources are not run: assumed that `{id}` switches on `awsvpcTrunking` for all instances");
+        self.note(Diagnostic::assumption(message).at(&properties.position));
+        self.stack.eni_trunking = true;
+        Some(())
+    }
+
     pub fn provider(&mut self, resource: &Resource, mut draft: Draft) -> Option<()> {
         draft.name("name", &resource.name);
         draft.rename("cluster_name", "cluster");

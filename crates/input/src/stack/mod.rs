@@ -11,6 +11,7 @@ mod draft;
 mod ecs;
 mod groups;
 mod image;
+mod limits;
 mod region;
 mod scaling;
 mod unmodelled;
@@ -31,6 +32,8 @@ pub(crate) const ACCOUNT: &str = "123456789012";
 /// In an order in which each kind refers only to those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
+    /// Whatever switches on the account setting `awsvpcTrunking`.
+    Trunking,
     Subnet,
     TargetGroup,
     LaunchTemplate,
@@ -96,7 +99,9 @@ pub fn read_stack(documents: &[Node], parameters: &Parameters, region: Option<&R
     let catalog = Catalog::for_region(&region)?;
 
     let resources = documents.iter().flat_map(|root| cloudformation::resources(root, parameters, &catalog, &mut notes));
-    let mut stack = assemble::assemble(resources.collect(), &catalog);
+    let resources: Vec<_> = resources.collect();
+    limits::check_declared(&resources)?;
+    let mut stack = assemble::assemble(resources, &catalog);
     notes.append(&mut stack.notes);
     stack.notes = without_errors(notes)?;
     let is_empty = stack.groups.len() + stack.providers.len() + stack.clusters.len() + stack.services.len() == 0;
@@ -107,6 +112,7 @@ pub fn read_stack(documents: &[Node], parameters: &Parameters, region: Option<&R
             .at(&document.position)
             .into());
     }
+    limits::check_named(&stack)?;
     complete::complete(&mut stack, &catalog);
     Ok(stack)
 }

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod assembly;
 mod cloudformation;
 mod documents;
 mod scenario;

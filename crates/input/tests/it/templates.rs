@@ -39,6 +39,12 @@ fn a_list_of_types_becomes_as_many_overrides() {
 }
 
 #[test]
+fn inline_code_that_enables_trunking_is_found() {
+    let Some(stack) = load("cloudformation/patterns-capacity-provider-scaling.yml", &[]) else { return };
+    assert!(stack.eni_trunking);
+}
+
+#[test]
 fn subnets_give_their_zones() {
     let Some(stack) = load("cloudformation/trainium-ecs.json", &[]) else { return };
     assert_eq!(stack.groups[0].availability_zones, ["us-east-1a".into(), "us-east-1f".into()]);
