@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use plimsoll_model::group::{CapacityType, Group, InstancesDistribution, LaunchTemplate};
+use plimsoll_model::group::{CapacityType, Group, LaunchTemplate};
 use plimsoll_model::requirements::{InstanceRequirements, TypePattern};
 use plimsoll_model::{Architecture, Time};
 
@@ -46,8 +46,7 @@ impl Catalog {
             if let Some(name) = name {
                 listed.entry(architecture).or_default().push(name.as_str().into());
             } else if let Some(asked) = requirements {
-                let bootable = self.select().with_architecture(architecture.unwrap_or(Architecture::X86_64));
-                let matched = bootable.offered_in(&group.availability_zones).meeting(asked);
+                let matched = self.select_matching(group, architecture, asked);
                 selections.push(matched.protected_for(group, base, asked, time));
             }
         }
@@ -57,15 +56,25 @@ impl Catalog {
         }));
         selections.into_iter().reduce(Selection::or)
     }
+
+    /// The types in `group`'s zones that meet `asked` and can boot the image, before price protection.
+    pub fn select_matching(
+        &self,
+        group: &Group,
+        image: Option<Architecture>,
+        asked: &InstanceRequirements,
+    ) -> Selection<'_> {
+        let bootable = self.select().with_architecture(image.unwrap_or(Architecture::X86_64));
+        bootable.offered_in(&group.availability_zones).meeting(asked)
+    }
 }
 
 impl Selection<'_> {
     fn protected_for(self, group: &Group, template: &LaunchTemplate, asked: &InstanceRequirements, time: Time) -> Self {
         let unit = group.capacity_type().into();
         let spot = |matched: Self| matched.spot_protected(asked, unit, &group.availability_zones, time);
-        let uses_on_demand = |mix: &InstancesDistribution| mix.base() > 0 || mix.on_demand_percentage() > 0;
         match group.distribution() {
-            Some(mix) if mix.uses_spot() && uses_on_demand(mix) => {
+            Some(mix) if mix.uses_spot() && mix.uses_on_demand() => {
                 self.clone().on_demand_protected(asked, unit).or(spot(self))
             }
             Some(mix) if mix.uses_spot() => spot(self),

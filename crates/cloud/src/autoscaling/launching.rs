@@ -33,7 +33,7 @@ impl Cloud {
     pub fn launch_instances(&mut self, id: GroupId, units: u32, zone: Option<&Zone>) -> Result<Launched, ApiError> {
         let group = self.active_group(id)?;
         ErrorCode::ValidationError.if_any(check_launch_request(group, units, zone))?;
-        let purchase = if group.menu.uses_on_demand() { Purchase::OnDemand } else { Purchase::Spot };
+        let purchase = if group.menu.distribution.uses_on_demand() { Purchase::OnDemand } else { Purchase::Spot };
         let (desired, mut added) = (group.desired, 0);
         let (mut launched, mut shortlists) = (Launched::default(), Shortlists::default());
         while added < units && launched.errors.is_empty() {
@@ -180,7 +180,7 @@ impl Cloud {
             instance_type: instance_type.clone(),
         };
         let is_protected = lifecycle == Lifecycle::Pending && group.spec.new_instances_protected_from_scale_in;
-        let is_mixed = group.menu.uses_on_demand() && group.menu.distribution.uses_spot();
+        let is_mixed = group.menu.distribution.uses_on_demand() && group.menu.distribution.uses_spot();
         let reason = Box::new(LaunchReason {
             need,
             split: is_mixed.then(|| group.split()),
@@ -217,7 +217,7 @@ fn check_launch_request(group: &Group, units: u32, zone: Option<&Zone>) -> Vec<V
     let problems = [
         (spec.template().is_none(), "uses a launch configuration"),
         (spec.warm_pool.is_some(), "has a warm pool"),
-        (menu.uses_on_demand() && menu.distribution.uses_spot(), "mixes On-Demand and Spot"),
+        (menu.distribution.uses_on_demand() && menu.distribution.uses_spot(), "mixes On-Demand and Spot"),
         (group.is_suspended(Process::Launch), "has its Launch process suspended"),
         (group.desired.saturating_add(units) > spec.max_size, "would pass its maximum size"),
         (zone.is_some_and(|zone| !spec.availability_zones.contains(zone)), "is not in that zone"),

@@ -42,10 +42,6 @@ impl Menu {
     pub fn offer(&self, instance_type: &TypeName) -> Option<&Offer> {
         self.offers.iter().find(|offer| offer.instance_type == *instance_type)
     }
-
-    pub fn uses_on_demand(&self) -> bool {
-        self.distribution.base() > 0 || self.distribution.on_demand_percentage() > 0
-    }
 }
 
 impl Cloud {
@@ -120,7 +116,7 @@ impl Cloud {
         let instance_type = self.find_type(name.as_str()).map_err(|violation| violation.within("instance_type"))?;
         let zones = &spec.availability_zones;
         let has_spot_price = || zones.iter().any(|zone| self.catalog.spot(name.as_str(), zone).is_some());
-        if instance_type.on_demand.is_none() && (menu.uses_on_demand() || !has_spot_price()) {
+        if instance_type.on_demand.is_none() && (menu.distribution.uses_on_demand() || !has_spot_price()) {
             menu.unpriced.push(name.clone());
             return Ok(());
         }
@@ -144,15 +140,14 @@ impl Cloud {
         template: TemplateVersion,
     ) -> Result<(), Violation> {
         let zones = &spec.availability_zones;
-        let architecture = self.template_data(template).image_architecture.unwrap_or(Architecture::X86_64);
         let unit = spec.capacity_type().into();
         let weigh = |matched: &InstanceType| match spec.capacity_type() {
             CapacityType::Units => 1,
             CapacityType::Vcpu => matched.vcpus,
             CapacityType::MemoryMib => matched.memory_mib,
         };
-        let matched = self.catalog.select().with_architecture(architecture).offered_in(zones).meeting(asked);
-        let on_demand = menu.uses_on_demand().then(|| matched.clone().on_demand_protected(asked, unit));
+        let matched = self.catalog.select_matching(spec, self.template_data(template).image_architecture, asked);
+        let on_demand = menu.distribution.uses_on_demand().then(|| matched.clone().on_demand_protected(asked, unit));
         let spot_in = |zones: &[Zone]| matched.clone().spot_protected(asked, unit, zones, Time::ZERO);
         let spot = menu.distribution.uses_spot().then(|| spot_in(zones));
         if let Some(violation) = on_demand.iter().chain(&spot).find_map(Selection::none_left) {

@@ -77,6 +77,10 @@ impl InstancesDistribution {
         price(self.spot_max_price.as_deref()?)
     }
 
+    pub fn uses_on_demand(&self) -> bool {
+        self.base() > 0 || self.on_demand_percentage() > 0
+    }
+
     pub fn uses_spot(&self) -> bool {
         self.on_demand_percentage() < 100
     }
