@@ -4,10 +4,17 @@
 
 pub mod explain;
 
+mod amount;
+mod driver;
+mod floor;
+mod ledger;
+mod meter;
 mod observer;
 mod policy;
 mod run;
 
+pub use amount::Amount;
+pub use driver::simulate;
 pub use observer::{Observer, Progress};
 pub use policy::{Policy, UnknownPolicy};
 pub use run::*;

@@ -6,8 +6,8 @@ use plimsoll_model::{
     Diagnostic, GroupName, ProviderName, Purchase, Rate, Resources, Seconds, ServiceName, Time, TypeName, Usd, Zone,
 };
 
-use crate::Policy;
 use crate::explain::Explanation;
+use crate::{Amount, Policy};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
@@ -30,7 +30,7 @@ pub struct Run {
     pub services: Vec<ServiceRecord>,
     /// Adds up to `tasks.never_started`; the largest count first.
     pub never_started: Vec<NeverStarted>,
-    /// Equal slices of the run, at most [`Sample::MAX_COUNT`] of them.
+    /// Equal slices of the run, the last perhaps shorter; at most [`Sample::MAX_COUNT`] of them.
     pub series: Vec<Sample>,
     /// What mattered, the most first.
     pub explanations: Vec<Explanation>,
@@ -59,14 +59,6 @@ pub struct Waits {
     pub p50: Seconds,
     pub p95: Seconds,
     pub max: Seconds,
-}
-
-/// Resources summed over many tasks, instances or seconds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Amount {
-    pub cpu: u64,
-    pub memory_mib: u64,
-    pub gpu: u64,
 }
 
 /// Capacity over the whole run, in resource-seconds.

@@ -1,0 +1,101 @@
+//! The small workload of a stack that would run nothing.
+
+use plimsoll_cloud::Cloud;
+use plimsoll_cloud::autoscaling::GroupId;
+use plimsoll_cloud::ecs::{Cluster, Provider};
+use plimsoll_model::ecs::{self, LaunchType, Service, Strategy};
+use plimsoll_model::scenario::{Change, GroupChange, Scenario, ServiceChange, Step, TaskOptions};
+use plimsoll_model::{ClusterName, Diagnostic, Errors, Origin, Resources, Time};
+
+use super::refused;
+
+const NAME: &str = "plimsoll-example";
+const TASKS_PER_INSTANCE: u32 = 4;
+const MOST_INSTANCES: u32 = 3;
+const QUIET_COUNT: u32 = 2;
+const PEAK: std::ops::Range<Time> = Time(20 * 60)..Time(40 * 60);
+
+/// Creates a service if nothing else would run, and returns its steps and the assumption to show.
+pub fn workload(cloud: &mut Cloud, scenario: &Scenario) -> Result<Option<(Vec<Step>, Diagnostic)>, Errors> {
+    let has_work =
+        !scenario.batches.is_empty() || !scenario.steps.is_empty() || cloud.services().any(|(_, s)| s.desired > 0);
+    let home = || cloud.clusters().find_map(|(_, cluster)| Home::of(cloud, cluster));
+    let Some(home) = (!has_work).then(home).flatten() else { return Ok(None) };
+    let Some((size, group)) = home.task_size(cloud).zip(cloud.group(home.groups[0])) else { return Ok(None) };
+
+    let instances = if home.scales { group.spec.max_size } else { group.desired };
+    let peak = TASKS_PER_INSTANCE * if group.spec.is_weighted() { 1 } else { instances.clamp(1, MOST_INSTANCES) };
+    let desired = |count| Change::Service(home.cluster.clone(), NAME.into(), ServiceChange::Desired(count));
+    let mut changes = vec![(PEAK.start, desired(peak)), (PEAK.end, desired(QUIET_COUNT))];
+    let mut message = format!(
+        "the stack runs no task, so a service is assumed, with tasks of {size}: {QUIET_COUNT} of them, and {peak} from {} to {}",
+        PEAK.start, PEAK.end
+    );
+    if instances == 0 {
+        let resize = GroupChange::Resize { min: None, max: Some(group.spec.max_size.max(1)), desired: Some(1) };
+        changes.push((Time::ZERO, Change::Group(group.name().clone(), resize)));
+        message += &format!("; `{}` would stay empty, so it is given a size of 1", group.name());
+    }
+    let service = Service {
+        service_name: NAME.into(),
+        cluster: home.cluster,
+        task_definition: NAME.to_owned(),
+        desired_count: Some(QUIET_COUNT),
+        launch_type: home.strategy.is_empty().then_some(LaunchType::Ec2),
+        capacity_provider_strategy: home.strategy,
+        ..Service::default()
+    };
+    let created = cloud.register_task_definition(TaskOptions::default().definition(NAME.into(), size));
+    created.and_then(|_| cloud.create_service(service)).map_err(|error| refused(error, &Origin::default()))?;
+    let steps = changes.into_iter().map(|(at, change)| Step { at, change, position: None }).collect();
+    Ok(Some((steps, Diagnostic::assumption(message).help("give your own `workload` in a scenario, or `--trace`"))))
+}
+
+/// Where the service runs.
+struct Home {
+    cluster: ClusterName,
+    strategy: Strategy,
+    /// At least one.
+    groups: Vec<GroupId>,
+    scales: bool,
+}
+
+impl Home {
+    /// The cluster's default strategy if all of it scales, or else one provider, or else a group that joins the cluster.
+    fn of(cloud: &Cloud, cluster: &Cluster) -> Option<Self> {
+        let ecs::Cluster { cluster_name, capacity_providers, default_capacity_provider_strategy: default, .. } =
+            &cluster.spec;
+        let provider = |name: &str| cloud.provider(cloud.provider_id(name)?);
+        let home = |strategy, groups, scales| Self { cluster: cluster_name.clone(), strategy, groups, scales };
+        let by_default =
+            default.iter().map(|item| provider(item.capacity_provider.as_str()).filter(|p| p.queues())?.group);
+        if let Some(groups) = by_default.collect::<Option<Vec<_>>>().filter(|groups| !groups.is_empty())
+            && default.validate_use().is_none()
+        {
+            return Some(home(default.clone(), groups, true));
+        }
+        let attached = capacity_providers.iter().filter_map(|name| provider(name.as_str()));
+        if let Some(only @ &Provider { group: Some(group), .. }) = attached.min_by_key(|provider| !provider.queues()) {
+            return Some(home(Strategy::only(only.spec.name.clone()), vec![group], only.queues()));
+        }
+        let joined = |id| {
+            cloud.group_template(id).agent.cluster.as_ref().map_or(ecs::Cluster::DEFAULT_NAME, ClusterName::as_str)
+        };
+        let (group, _) =
+            cloud.groups().filter(|(id, _)| joined(*id) == cluster_name.as_str()).max_by_key(|(_, g)| g.desired)?;
+        Some(home(Strategy::default(), vec![group], false))
+    }
+
+    /// A share of what the daemons leave of the smallest instance, in round figures.
+    fn task_size(&self, cloud: &Cloud) -> Option<Resources> {
+        let sizes = self.groups.iter().flat_map(|&group| {
+            let types = cloud.group_types(group).iter().filter_map(|name| cloud.catalog().get(name.as_str()));
+            types.map(move |kind| cloud.registers(kind, cloud.group_template(group)))
+        });
+        let daemons =
+            cloud.services().filter(|(_, service)| service.spec.is_daemon() && service.spec.cluster == self.cluster);
+        let room = sizes.reduce(Resources::least)? - daemons.map(|(_, service)| service.task_size()).sum();
+        let share = |whole: u32| whole / TASKS_PER_INSTANCE / 32 * 32;
+        Some(Resources::new(share(room.cpu), share(room.memory_mib).max(32)))
+    }
+}

@@ -1,0 +1,175 @@
+//! Takes a cloud through a scenario.
+
+mod assumed;
+mod backlog;
+mod groups;
+mod standalone;
+mod steps;
+mod world;
+
+use plimsoll_cloud::{ApiError, Cloud, Event};
+use plimsoll_model::scenario::{HORIZON, Scenario, Step};
+use plimsoll_model::{Diagnostic, Errors, Origin, Seconds, Time};
+
+use self::standalone::Standalone;
+use crate::ledger::Ledger;
+use crate::{Observer, Policy, Progress, Run};
+
+/// How long a run without a duration waits, after its workload's last event, for the cloud to come to rest.
+const SETTLING: Seconds = Seconds::HOUR;
+const EVENTS_PER_PROGRESS: usize = 4096;
+
+/// Runs a scenario under one policy. The same scenario gives the same result and the same events.
+pub fn simulate(scenario: &Scenario, policy: Policy, observer: &mut impl Observer) -> Result<Run, Errors> {
+    let mut cloud = world::empty_cloud(scenario)?;
+    let mut notes = scenario.stack.notes.clone();
+    inject_faults(&mut cloud, scenario)?;
+    notes.extend(cloud.deploy(&scenario.stack)?);
+    let mut steps = scenario.steps.clone();
+    if let Some((assumed, note)) = assumed::workload(&mut cloud, scenario)? {
+        steps.extend(assumed);
+        steps.sort_by_key(|step| step.at);
+        notes.push(note);
+    }
+    let standalone = Standalone::new(&mut cloud, &scenario.batches, &mut notes)?;
+    let ledger = Ledger::new(&cloud, world::floor_prices(&cloud, scenario)?);
+    let script_end = script_end(scenario, &steps);
+    let mut driver =
+        Driver { cloud, steps: &steps, script_end, standalone, ledger, observer, notes, events: Vec::new(), seen: 0 };
+    driver.tick(Time::ZERO)?;
+    match scenario.duration {
+        Some(duration) => driver.run_until(Time::ZERO + duration)?,
+        None => driver.run_until_at_rest()?,
+    }
+    Ok(driver.finish(policy))
+}
+
+struct Driver<'a> {
+    cloud: Cloud,
+    /// Those still to come.
+    steps: &'a [Step],
+    /// The last step, arrival or turn of a fault; once a run has a fixed end, that.
+    script_end: Time,
+    standalone: Standalone<'a>,
+    ledger: Ledger,
+    observer: &'a mut dyn Observer,
+    notes: Vec<Diagnostic>,
+    events: Vec<(Time, Event)>,
+    /// Events since progress was last reported.
+    seen: usize,
+}
+
+impl Driver<'_> {
+    /// The scenario does nothing at `end` itself, when it could have no effect.
+    fn run_until(&mut self, end: Time) -> Result<(), Errors> {
+        self.script_end = end;
+        while let Some(next) = self.next_moment().filter(|next| *next < end) {
+            self.tick(next)?;
+        }
+        self.ledger.begin_second(end);
+        self.cloud.advance_to(end);
+        self.pass_on_events();
+        self.ledger.end_second(&self.cloud);
+        Ok(())
+    }
+
+    fn run_until_at_rest(&mut self) -> Result<(), Errors> {
+        let horizon = Time::ZERO + HORIZON;
+        loop {
+            // Tasks that wait for an hour while none starts or runs are not going to.
+            let patience = if self.standalone.has_waiting() { SETTLING } else { Seconds::ZERO };
+            let last_event = self.script_end.max(self.standalone.last_event()).min(horizon);
+            let limit = (last_event + patience).min(horizon);
+            match self.next_moment() {
+                Some(next) if next <= limit => self.tick(next)?,
+                _ if self.standalone.has_waiting() => return self.run_until(limit),
+                _ => return self.run_until(self.rest_after(last_event)),
+            }
+        }
+    }
+
+    /// The cloud's last event in the settling time. Its timers do not tell, as many lead to nothing, so a copy goes ahead.
+    fn rest_after(&self, last_event: Time) -> Time {
+        let (mut copy, mut events) = (self.cloud.clone(), Vec::new());
+        copy.advance_to(last_event + SETTLING);
+        copy.drain_events(&mut events);
+        let rest = events.last().map_or(last_event, |(time, _)| *time);
+        rest.max(self.cloud.now()).max(Time::ZERO + Seconds::MINUTE)
+    }
+
+    fn next_moment(&self) -> Option<Time> {
+        let next_step = self.steps.first().map(|step| step.at);
+        [self.cloud.next_timer(), next_step, self.standalone.next_moment()].into_iter().flatten().min()
+    }
+
+    /// Everything that happens in one second: the cloud acts first, then the scenario, and each reacts to the other.
+    fn tick(&mut self, now: Time) -> Result<(), Errors> {
+        self.ledger.begin_second(now);
+        self.cloud.advance_to(now);
+        self.pass_on_events();
+        while let Some((step, rest)) = self.steps.split_first().filter(|(step, _)| step.at <= now) {
+            self.steps = rest;
+            steps::take(&mut self.cloud, step, &mut self.notes)?;
+        }
+        loop {
+            self.cloud.advance_to(now);
+            self.pass_on_events();
+            if !self.standalone.act(&mut self.cloud, &mut self.ledger)? {
+                break;
+            }
+        }
+        self.ledger.end_second(&self.cloud);
+        Ok(())
+    }
+
+    fn pass_on_events(&mut self) {
+        self.cloud.drain_events(&mut self.events);
+        self.seen += self.events.len();
+        for (time, event) in self.events.drain(..) {
+            self.ledger.record(&event, &self.cloud);
+            self.standalone.react(&event, &self.cloud, &mut self.ledger);
+            self.observer.event(time, &event, &self.cloud);
+        }
+        if self.seen >= EVENTS_PER_PROGRESS {
+            self.seen = 0;
+            let now = self.cloud.now();
+            self.observer.progress(Progress { now, end: self.script_end.max(now) });
+        }
+    }
+
+    fn finish(mut self, policy: Policy) -> Run {
+        self.observer.finish(&self.cloud);
+        self.standalone.finish(&self.cloud, &mut self.ledger);
+        self.notes.extend(self.cloud.scaling_gaps().iter().map(|gap| gap.warning()));
+        let mut notes = Vec::new();
+        for note in self.notes {
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
+        }
+        self.ledger.finish(&self.cloud, policy, notes)
+    }
+}
+
+/// Before the stack, so that a shortage at the start meets the first launches.
+fn inject_faults(cloud: &mut Cloud, scenario: &Scenario) -> Result<(), Errors> {
+    let mut errors = Vec::new();
+    for (index, fault) in scenario.faults.iter().enumerate() {
+        for violation in cloud.inject_fault(fault.clone()).err().into_iter().flat_map(|error| error.violations) {
+            let violation = violation.within(&format!("faults.{index}"));
+            let position = scenario.origin.locate(&violation.path);
+            errors.push(Diagnostic::unusable(violation.message).help(violation.help).at(position));
+        }
+    }
+    if errors.is_empty() { Ok(()) } else { Err(Errors(errors)) }
+}
+
+fn script_end(scenario: &Scenario, steps: &[Step]) -> Time {
+    let faults = scenario.faults.iter().map(|fault| fault.at + fault.lasts.unwrap_or_default());
+    let arrivals = scenario.batches.iter().filter_map(|batch| Some(batch.tasks.tasks().last()?.arrival()));
+    steps.iter().map(steps::end).chain(faults).chain(arrivals).max().unwrap_or_default()
+}
+
+fn refused(error: ApiError, origin: &Origin) -> Errors {
+    Errors(error.violations.into_iter().map(|violation| violation.located(origin)).collect())
+}

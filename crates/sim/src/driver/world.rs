@@ -1,0 +1,63 @@
+//! The empty cloud that a scenario starts from, and its prices.
+
+use std::sync::Arc;
+
+use plimsoll_catalog::Catalog;
+use plimsoll_cloud::{Cloud, Settings};
+use plimsoll_model::scenario::Scenario;
+use plimsoll_model::{Diagnostic, Errors, Rate};
+
+use crate::floor::UnitPrices;
+
+pub fn empty_cloud(scenario: &Scenario) -> Result<Cloud, Errors> {
+    let epoch = scenario.start.unwrap_or(Settings::default().epoch);
+    let settings = Settings { seed: scenario.seed, epoch, assumptions: scenario.assumptions.clone() };
+    let mut cloud = Cloud::new(Arc::new(catalog(scenario)?), settings);
+    cloud.put_trunking_setting(scenario.eni_trunking);
+    Ok(cloud)
+}
+
+/// The prices of the types that any policy may buy: the groups' own, and those that the scenario allows.
+pub fn floor_prices(cloud: &Cloud, scenario: &Scenario) -> Result<UnitPrices, Diagnostic> {
+    let catalog = cloud.catalog();
+    let mut types = Vec::new();
+    for (group, _) in cloud.groups() {
+        let kinds = cloud.group_types(group).iter().filter_map(|name| catalog.get(name.as_str()));
+        types.extend(
+            kinds.filter_map(|kind| Some((cloud.registers(kind, cloud.group_template(group)), kind.on_demand_rate()?))),
+        );
+    }
+    if !scenario.types.is_empty() {
+        let position = scenario.origin.fields.get("plimsoll.types").map(|written| &written.position);
+        let allowed = catalog.select_named(&scenario.types).map_err(|error| error.at(position))?;
+        types.extend(allowed.types().iter().filter_map(|kind| Some((kind.registers(false), kind.on_demand_rate()?))));
+    }
+    Ok(UnitPrices::new(types))
+}
+
+/// The catalog of the scenario's region, with what the scenario knows better.
+fn catalog(scenario: &Scenario) -> Result<Catalog, Errors> {
+    let Scenario { pricing, origin, .. } = scenario;
+    let mut catalog = Catalog::for_region(&scenario.stack.region)?;
+    let mut errors = Vec::new();
+    let mut check = |path: &str, result: Result<(), Diagnostic>| {
+        errors.extend(result.err().map(|error| error.at(origin.locate(&format!("pricing.{path}")))));
+    };
+    for (name, &usd) in &pricing.on_demand {
+        check(&format!("on_demand.{name}"), catalog.set_on_demand_price(name.as_str(), Rate::from_dollars(usd)));
+    }
+    for (name, &mib) in &pricing.registered_memory {
+        check(&format!("registered_memory.{name}"), catalog.set_registered_memory(name.as_str(), mib));
+    }
+    if let Some(percent) = pricing.registered_memory_percent {
+        check("registered_memory_percent", catalog.set_registered_percent(percent));
+    }
+    for (pattern, percent) in &pricing.interruption_percent {
+        let result = catalog.set_interruption_share(pattern.clone(), percent / 100.0);
+        check(&format!("interruption_percent.{pattern}"), result);
+    }
+    if !scenario.spot_prices.is_empty() {
+        check("spot_history", catalog.set_spot_history(scenario.spot_prices.iter().cloned().collect()));
+    }
+    if errors.is_empty() { Ok(catalog) } else { Err(Errors(errors)) }
+}

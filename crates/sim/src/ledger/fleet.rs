@@ -1,0 +1,133 @@
+//! Each instance's work and bill, and each group's and provider's size over time.
+
+use plimsoll_cloud::autoscaling::GroupId;
+use plimsoll_cloud::ec2::{Instance, InstanceId};
+use plimsoll_cloud::ecs::ProviderId;
+use plimsoll_cloud::{Cloud, Id};
+use plimsoll_model::{Purchase, Resources, Seconds, Time};
+
+use crate::{GroupRecord, GroupRow, InstanceRecord, ProviderRecord, ProviderRow};
+
+#[derive(Clone, Debug)]
+pub struct Fleet {
+    work: Vec<Work>,
+    groups: Vec<(GroupId, GroupRecord)>,
+    providers: Vec<(ProviderId, ProviderRecord)>,
+}
+
+/// Daemons aside.
+#[derive(Clone, Copy, Debug, Default)]
+struct Work {
+    is_billed: bool,
+    tasks: u32,
+    tasks_run: u32,
+    busy: Seconds,
+    busy_since: Time,
+}
+
+impl Fleet {
+    pub fn new(cloud: &Cloud) -> Self {
+        let provider_of = |id| Some(cloud.provider(cloud.provider_of_group(id)?)?.spec.name.clone());
+        let groups = cloud.groups().map(|(id, group)| {
+            (id, GroupRecord { name: group.name().clone(), provider: provider_of(id), timeline: Vec::new() })
+        });
+        let providers = cloud
+            .providers()
+            .map(|(id, provider)| (id, ProviderRecord { name: provider.spec.name.clone(), timeline: Vec::new() }));
+        Self { work: Vec::new(), groups: groups.collect(), providers: providers.collect() }
+    }
+
+    /// What the instance registers, if this changes whether it is billed, or else nothing.
+    pub fn set_billed(&mut self, cloud: &Cloud, id: InstanceId, is_billed: bool) -> Resources {
+        let was_billed = std::mem::replace(&mut self.work_of(id).is_billed, is_billed);
+        cloud
+            .instance(id)
+            .filter(|_| was_billed != is_billed)
+            .map_or(Resources::ZERO, |instance| registered(cloud, instance))
+    }
+
+    pub fn add_task(&mut self, id: InstanceId, now: Time) {
+        let work = self.work_of(id);
+        if work.tasks == 0 {
+            work.busy_since = now;
+        }
+        work.tasks += 1;
+        work.tasks_run += 1;
+    }
+
+    pub fn remove_task(&mut self, id: InstanceId, now: Time) {
+        let work = self.work_of(id);
+        work.tasks -= 1;
+        if work.tasks == 0 {
+            work.busy += now - work.busy_since;
+        }
+    }
+
+    pub fn sample(&mut self, cloud: &Cloud) {
+        for (id, GroupRecord { timeline, .. }) in &mut self.groups {
+            let Some(group) = cloud.group(*id) else { continue };
+            let row = GroupRow { time: cloud.now(), desired: group.desired, instances: group.in_service() };
+            if timeline.last().is_none_or(|last| GroupRow { time: row.time, ..*last } != row) {
+                timeline.push(row);
+            }
+        }
+        for (id, ProviderRecord { timeline, .. }) in &mut self.providers {
+            let Some(provider) = cloud.provider(*id) else { continue };
+            let group = provider.group.and_then(|group| cloud.group(group));
+            let row = ProviderRow {
+                time: cloud.now(),
+                reservation: provider.reservation(),
+                desired: group.map_or(0, |group| group.desired),
+                instances: group.map_or(0, |group| group.in_service()),
+                running: provider.placed,
+                waiting: provider.waiting,
+            };
+            if timeline.last().is_none_or(|last| ProviderRow { time: row.time, ..*last } != row) {
+                timeline.push(row);
+            }
+        }
+    }
+
+    pub fn finish(self, cloud: &Cloud) -> (Vec<InstanceRecord>, Vec<GroupRecord>, Vec<ProviderRecord>) {
+        let instances = cloud.instances().map(|(id, instance)| self.record(cloud, id, instance)).collect();
+        let groups = self.groups.into_iter().map(|(_, record)| record).collect();
+        (instances, groups, self.providers.into_iter().map(|(_, record)| record).collect())
+    }
+
+    fn record(&self, cloud: &Cloud, id: InstanceId, instance: &Instance) -> InstanceRecord {
+        let work = self.work.get(id.index()).copied().unwrap_or_default();
+        let group = self.groups.iter().find(|(group, _)| Some(*group) == instance.group).map(|(_, record)| record);
+        let cost = cloud.instance_cost(id);
+        let billed = instance.first_billed.map(|since| instance.terminated.unwrap_or(cloud.now()) - since);
+        // Within its first hour a Spot Instance pays the price that it began at.
+        let moved_over = billed.filter(|billed| instance.purchase == Purchase::Spot && *billed > Seconds::HOUR);
+        InstanceRecord {
+            id: id.to_string(),
+            provider: group.and_then(|group| group.provider.clone()),
+            group: group.map(|group| group.name.clone()),
+            instance_type: instance.instance_type.clone(),
+            zone: instance.zone.clone(),
+            purchase: instance.purchase,
+            registered: registered(cloud, instance),
+            rate: moved_over.map_or(instance.rate, |billed| cost.per(billed)),
+            launched: instance.launched,
+            terminated: instance.terminated,
+            cost,
+            busy: if work.tasks == 0 { work.busy } else { work.busy + (cloud.now() - work.busy_since) },
+            tasks_run: work.tasks_run,
+            tasks_at_end: work.tasks,
+        }
+    }
+
+    fn work_of(&mut self, id: InstanceId) -> &mut Work {
+        if self.work.len() <= id.index() {
+            self.work.resize(id.index() + 1, Work::default());
+        }
+        &mut self.work[id.index()]
+    }
+}
+
+fn registered(cloud: &Cloud, instance: &Instance) -> Resources {
+    let kind = cloud.catalog().get(instance.instance_type.as_str());
+    kind.map_or(Resources::ZERO, |kind| cloud.registers(kind, &instance.template))
+}

@@ -1,0 +1,186 @@
+//! Keeps account of a run, from the cloud's events and from what the driver asks for.
+
+mod fleet;
+mod services;
+mod unstarted;
+mod waits;
+
+use std::collections::BTreeMap;
+
+use plimsoll_cloud::ecs::{self, Drain, Purpose, ServiceId, Stop, Task, TaskState};
+use plimsoll_cloud::{Cloud, Event, ec2};
+use plimsoll_model::{Diagnostic, Resources, Seconds, Time, Usd};
+
+pub use self::unstarted::Hindrance;
+use self::{fleet::Fleet, services::Services, unstarted::Unstarted, waits::WaitCounts};
+use crate::explain::Explainer;
+use crate::floor::{Floor, UnitPrices};
+use crate::meter::Meter;
+use crate::{Amount, Policy, Run, TaskCounts};
+
+pub struct Ledger {
+    tasks: TaskCounts,
+    waits: WaitCounts,
+    unstarted: Unstarted,
+    services: Services,
+    fleet: Fleet,
+    meter: Meter,
+    floor: Floor,
+    explainer: Explainer,
+}
+
+impl Ledger {
+    pub fn new(cloud: &Cloud, prices: UnitPrices) -> Self {
+        let (tasks, waits, unstarted, services, meter, explainer) = Default::default();
+        Self {
+            tasks,
+            waits,
+            unstarted,
+            services,
+            fleet: Fleet::new(cloud),
+            meter,
+            floor: Floor::new(prices),
+            explainer,
+        }
+    }
+
+    pub fn begin_second(&mut self, now: Time) {
+        self.meter.advance_to(now);
+    }
+
+    /// A standalone task has arrived.
+    pub fn ask(&mut self, now: Time, size: Resources, lasts: Seconds) {
+        self.meter.demand += size.into();
+        self.floor.add_task(now, size, lasts);
+    }
+
+    /// A standalone task is done, or given up.
+    pub fn release(&mut self, size: Resources) {
+        self.meter.demand -= size.into();
+    }
+
+    /// A task has started for the first time. `wait` is `None` where it does not count.
+    pub fn started(&mut self, wait: Option<Seconds>) {
+        self.tasks.started += 1;
+        wait.into_iter().for_each(|wait| self.waits.add(wait));
+    }
+
+    pub fn never_started(&mut self, workload: &str, size: Resources, hindrance: Hindrance, count: u64) {
+        self.tasks.never_started += count;
+        self.unstarted.add(workload, size, hindrance, count);
+    }
+
+    pub fn record(&mut self, event: &Event, cloud: &Cloud) {
+        self.explainer.event(cloud.now(), event, cloud);
+        match *event {
+            Event::Ec2(ec2::Event::InstanceRunning { instance }) => {
+                self.meter.capacity += self.fleet.set_billed(cloud, instance, true).into();
+            }
+            Event::Ec2(ec2::Event::InstanceStopped { instance } | ec2::Event::InstanceTerminated { instance, .. }) => {
+                self.meter.capacity -= self.fleet.set_billed(cloud, instance, false).into();
+            }
+            Event::Ecs(
+                ecs::Event::DesiredCountChanged { ref cluster, ref service, .. }
+                | ecs::Event::PlacementFailed { ref cluster, ref service, .. },
+            ) => cloud.service_id(cluster, service).into_iter().for_each(|id| self.services.touch(id)),
+            Event::Ecs(
+                ref event @ (ecs::Event::TaskPlaced { task, .. }
+                | ecs::Event::TaskRunning { task, .. }
+                | ecs::Event::TaskStopping { task, .. }
+                | ecs::Event::TaskStopped { task, .. }),
+            ) => cloud.task(task).into_iter().for_each(|task| self.record_task(event, task, cloud)),
+            _ => {}
+        }
+    }
+
+    pub fn end_second(&mut self, cloud: &Cloud) {
+        self.fleet.sample(cloud);
+        while let Some(id) = self.services.take_touched() {
+            let Some(service) = cloud.service(id) else { continue };
+            let (size, (before, after)) = (service.task_size(), self.services.update(id, service, cloud.now()));
+            if before.desired == after.desired {
+                continue;
+            }
+            self.floor.resize(cloud.now(), size, before.desired, after.desired);
+            self.meter.demand += Amount::from(size) * after.desired.into();
+            self.meter.demand -= Amount::from(size) * before.desired.into();
+            if let Some((refused, lack)) = before.refused {
+                let fewer = refused.saturating_sub(after.refused.map_or(0, |(refused, _)| refused));
+                let withdrawn = fewer.min(before.desired.saturating_sub(after.desired));
+                self.service_never_started(cloud, id, Hindrance::Withdrawn(lack), withdrawn.into());
+            }
+        }
+    }
+
+    pub fn finish(mut self, cloud: &Cloud, policy: Policy, notes: Vec<Diagnostic>) -> Run {
+        for (id, service) in cloud.services().filter(|(_, service)| !service.spec.is_daemon()) {
+            for task in service.tasks.iter().filter_map(|&task| cloud.task(task)) {
+                self.service_never_started(cloud, id, Hindrance::of(task), (task.state < TaskState::Running).into());
+            }
+            self.service_never_started(cloud, id, Hindrance::Waiting(service.lack), service.owed.len() as u64);
+        }
+        let (instances, groups, providers) = self.fleet.finish(cloud);
+        let mut cost_by_purchase = BTreeMap::new();
+        instances.iter().for_each(|instance| *cost_by_purchase.entry(instance.purchase).or_default() += instance.cost);
+        let (usage, series) = self.meter.finish(cloud.now());
+        let (cost, never_started) = (cost_by_purchase.values().copied().sum(), self.unstarted.finish());
+        Run {
+            policy,
+            duration: cloud.now().elapsed(),
+            cost,
+            fee: Usd::ZERO,
+            cost_by_purchase,
+            floor: self.floor.total(cloud.now()),
+            tasks: TaskCounts { submitted: self.tasks.started + self.tasks.never_started, ..self.tasks },
+            wait: self.waits.summary(),
+            usage,
+            instances,
+            providers,
+            groups,
+            services: self.services.finish(cloud),
+            explanations: self.explainer.finish(cloud, cost, &never_started),
+            never_started,
+            series,
+            notes,
+        }
+    }
+
+    fn record_task(&mut self, event: &ecs::Event, task: &Task, cloud: &Cloud) {
+        match event {
+            ecs::Event::TaskPlaced { .. } => self.meter.reserved += task.size.into(),
+            ecs::Event::TaskStopped { .. } if task.instance.is_some() => self.meter.reserved -= task.size.into(),
+            _ => {}
+        }
+        if task.is_daemon() {
+            return;
+        }
+        task.service.into_iter().for_each(|id| self.services.touch(id));
+        match (event, task.instance, task.service) {
+            (ecs::Event::TaskPlaced { .. }, Some(instance), _) => self.fleet.add_task(instance, cloud.now()),
+            (&ecs::Event::TaskRunning { waited_s, .. }, _, Some(_)) => {
+                self.started((task.request.purpose != Purpose::Move).then_some(waited_s));
+            }
+            (ecs::Event::TaskStopping { reason: Stop::Drained, .. }, Some(instance), Some(_)) => {
+                let is_spot_notice = cloud.host(instance).is_some_and(|host| host.drain == Some(Drain::SpotNotice));
+                *if is_spot_notice { &mut self.tasks.interrupted } else { &mut self.tasks.moved } += 1;
+            }
+            (ecs::Event::TaskStopped { reason, .. }, Some(instance), _) => {
+                self.fleet.remove_task(instance, cloud.now());
+                self.tasks.interrupted += u64::from(reason.is_interruption());
+            }
+            (ecs::Event::TaskStopped { reason: Stop::ScaleIn, .. }, None, Some(service)) => {
+                task.lack
+                    .into_iter()
+                    .for_each(|lack| self.service_never_started(cloud, service, Hindrance::Withdrawn(lack), 1));
+            }
+            _ => {}
+        }
+    }
+
+    fn service_never_started(&mut self, cloud: &Cloud, id: ServiceId, hindrance: Hindrance, count: u64) {
+        let Some(service) = cloud.service(id).filter(|_| count > 0) else { return };
+        let misfit = cloud.service_misfit(id);
+        let hindrance = misfit.as_ref().map_or(hindrance, Hindrance::Impossible);
+        self.never_started(service.spec.service_name.as_str(), service.task_size(), hindrance, count);
+    }
+}
