@@ -113,6 +113,8 @@ pub struct Violation {
 impl Violation {
     /// The rule of every violation that has no name of its own.
     pub const INVALID_VALUE: &'static str = "invalid-value";
+    /// The rule of what AWS might accept, but for which the catalog lacks the figures.
+    pub const NOT_IN_CATALOG: &'static str = "not-in-catalog";
 
     pub fn new(path: impl Into<String>, message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { rule: Self::INVALID_VALUE, path: path.into(), message: message.into(), help: help.into() }
@@ -141,7 +143,8 @@ impl Violation {
     }
 
     pub fn located(self, origin: &Origin) -> Diagnostic {
-        let diagnostic = Diagnostic::refused(self.message).help(self.help).at(origin.locate(&self.path));
+        let level = if self.rule == Self::NOT_IN_CATALOG { Level::Unusable } else { Level::Refused };
+        let diagnostic = Diagnostic::new(level, self.message).help(self.help).at(origin.locate(&self.path));
         Diagnostic { rule: Some(self.rule), ..diagnostic }
     }
 }

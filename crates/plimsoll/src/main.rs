@@ -3,6 +3,8 @@
 mod args;
 mod commands;
 mod output;
+mod output_file;
+mod progress;
 
 use std::process::ExitCode;
 

@@ -1,16 +1,27 @@
 //! Results go to standard output, and everything else to standard error.
 
-use std::io::{ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use plimsoll_input::text;
 use plimsoll_model::{Diagnostic, Errors, Level};
 
-/// Writes a command's result. A reader that has seen enough, as `head` has, is no error.
+/// Writes a command's result, with its styles if standard output takes them.
 pub fn result(text: &str) -> Result<(), Errors> {
     let mut stdout = anstream::stdout().lock();
-    match writeln!(stdout, "{}", text.trim_end()).and_then(|()| stdout.flush()) {
+    written(writeln!(stdout, "{}", text.trim_end()).and_then(|()| stdout.flush()))
+}
+
+/// Writes a result that has no styles and may be too large to hold as text.
+pub fn stream(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>) -> Result<(), Errors> {
+    let mut stdout = BufWriter::new(io::stdout().lock());
+    written(write(&mut stdout).and_then(|()| stdout.flush()))
+}
+
+/// A reader that has seen enough, as `head` has, is no error.
+fn written(outcome: io::Result<()>) -> Result<(), Errors> {
+    match outcome {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Diagnostic::unusable(format!("cannot write the result: {error}")).into())
         }

@@ -5,6 +5,7 @@
 pub mod explain;
 
 mod amount;
+mod caveats;
 mod driver;
 mod floor;
 mod ledger;

@@ -7,8 +7,8 @@ use plimsoll_model::group::{self, CapacityType, InstancesDistribution, LaunchTem
 use plimsoll_model::requirements::InstanceRequirements;
 use plimsoll_model::{Architecture, Rate, Time, TypeName, Violation, Zone};
 
+use crate::Cloud;
 use crate::ec2::TemplateVersion;
-use crate::{ApiError, Cloud};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Menu {
@@ -178,7 +178,7 @@ impl Cloud {
         let names = Vec::from_iter(unpriced.iter().map(TypeName::as_str)).join(", ");
         let message = format!("the group can launch only {names}, whose price in {} is unknown", self.catalog.region());
         let help = "give the price in a scenario, or use a type that `plimsoll instances` has a price for";
-        Violation::new("", message, help).rule(ApiError::NOT_IN_CATALOG)
+        Violation::new("", message, help).rule(Violation::NOT_IN_CATALOG)
     }
 }
 

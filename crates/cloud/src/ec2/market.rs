@@ -6,7 +6,7 @@ use plimsoll_catalog::{InstanceType, UnknownType};
 use plimsoll_model::{Architecture, Purchase, Rate, Time, TypeName, Violation, Zone};
 use serde::{Deserialize, Serialize};
 
-use crate::{ApiError, Cloud, dollars};
+use crate::{Cloud, dollars};
 
 /// Why a pool gives no instance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,11 +51,6 @@ impl fmt::Display for Refusal {
     }
 }
 
-impl ApiError {
-    /// The rule of a violation that AWS might accept, but for which the catalog lacks the figures.
-    pub const NOT_IN_CATALOG: &'static str = "not-in-catalog";
-}
-
 impl Cloud {
     /// A pool's Spot price, with any spike. `None` if the type is not sold as Spot there, or has no known price.
     pub fn spot_price(&self, instance_type: &TypeName, zone: &Zone, at: Time) -> Option<Rate> {
@@ -82,7 +77,7 @@ impl Cloud {
         self.catalog.lookup(name).map_err(|unknown| {
             let violation = Violation::new("", unknown.to_string(), unknown.help());
             match unknown {
-                UnknownType::OldFamily { .. } => violation.rule(ApiError::NOT_IN_CATALOG),
+                UnknownType::OldFamily { .. } => violation.rule(Violation::NOT_IN_CATALOG),
                 _ => violation,
             }
         })

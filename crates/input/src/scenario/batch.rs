@@ -55,6 +55,7 @@ pub fn add_trace(entry: Declared<TraceEntry>, path: &Path, scenario: &mut Scenar
         placement_constraints: entry.constraints,
         tasks: trace::load(path)?,
     };
+    scenario.files.push(path.to_owned());
     let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     scenario.batches.push(Declared { id, value, origin: renamed(&origin, &FIELDS) });
     Ok(())

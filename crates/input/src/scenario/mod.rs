@@ -51,6 +51,7 @@ pub fn load(paths: &[PathBuf], overrides: &Overrides) -> Result<Scenario, Errors
     let stack = load_stack(&stack_paths, &parameters, overrides.region.as_ref().or(file.region.as_ref()))?;
 
     let mut scenario = Scenario { stack, ..settings(file, origin, folder, overrides)? };
+    scenario.files.extend(paths.iter().cloned().chain(stack_paths));
     workload::apply(entries, folder, overrides.trace.as_deref(), &mut scenario)?;
     Ok(scenario)
 }
@@ -123,10 +124,9 @@ fn settings(file: File, origin: Origin, folder: &Path, overrides: &Overrides) ->
         return Err(error.at(origin.locate("duration").filter(|_| overrides.duration.is_none())).into());
     }
     let start = file.start.as_deref().map(moment).transpose().map_err(|error| error.at(origin.locate("start")))?;
-    let history = file.pricing.spot_history.as_deref().map(|name| {
-        SpotHistory::load(&beside(folder, name).map_err(|error| error.at(origin.locate("pricing.spot_history")))?)
-    });
-    let history = history.transpose()?;
+    let history_path = file.pricing.spot_history.as_deref().map(|name| beside(folder, name)).transpose();
+    let history_path = history_path.map_err(|error| error.at(origin.locate("pricing.spot_history")))?;
+    let history = history_path.as_deref().map(SpotHistory::load).transpose()?;
     let start = start.or(history.as_ref().map(SpotHistory::first_moment)).map(Timestamp::as_second);
     let mut scenario = Scenario {
         seed: overrides.seed.unwrap_or(file.seed),
@@ -138,6 +138,7 @@ fn settings(file: File, origin: Origin, folder: &Path, overrides: &Overrides) ->
         spot_prices: history.zip(start).map(|(history, start)| history.since(start)).unwrap_or_default(),
         faults: file.faults,
         types: overrides.types.clone().unwrap_or(file.plimsoll.types),
+        files: Vec::from_iter(history_path),
         origin,
         ..Scenario::default()
     };

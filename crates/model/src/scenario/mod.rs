@@ -42,6 +42,8 @@ pub struct Scenario {
     pub batches: Vec<Declared<Batch>>,
     /// What policies other than `ecs` may buy; the groups' own types if empty.
     pub types: Vec<TypePattern>,
+    /// Every file that was read, which no output may replace.
+    pub files: Vec<std::path::PathBuf>,
     /// Where the scenario's own keys are.
     pub origin: Origin,
 }

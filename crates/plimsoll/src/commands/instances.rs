@@ -165,9 +165,6 @@ fn refusals(catalog: &Catalog, stack: &Stack) -> Vec<Diagnostic> {
             refusals.extend(located(cloud.create_auto_scaling_group(group.value.clone()).err(), &group.origin));
         }
     }
-    for unknown in refusals.iter_mut().filter(|refusal| refusal.rule == Some(ApiError::NOT_IN_CATALOG)) {
-        unknown.level = Level::Unusable;
-    }
     refusals
 }
 

@@ -1,18 +1,21 @@
 //! One module a command.
 
 mod instances;
+mod simulate;
 
 use clap::Subcommand;
 use plimsoll_model::Errors;
 
 #[derive(Subcommand)]
 pub enum Command {
+    Simulate(simulate::Simulate),
     Instances(instances::Instances),
 }
 
 impl Command {
     pub fn run(self) -> Result<(), Errors> {
         match self {
+            Self::Simulate(command) => command.run(),
             Self::Instances(command) => command.run(),
         }
     }

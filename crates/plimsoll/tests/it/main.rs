@@ -2,6 +2,7 @@
 
 mod command_line;
 mod instances;
+mod simulate;
 
 use std::fs;
 
@@ -14,6 +15,12 @@ struct Outcome {
 }
 
 impl Outcome {
+    fn of(command: &mut assert_cmd::Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
     #[track_caller]
     fn json(&self) -> serde_json::Value {
         assert_eq!(self.status, 0, "{}", self.stderr);
@@ -36,7 +43,5 @@ fn plimsoll(arguments: &str, files: &[(&str, &str)]) -> Outcome {
         fs::write(folder.path().join(name), text).unwrap();
     }
     let mut command = cargo_bin_cmd!("plimsoll");
-    let output = command.args(arguments.split_whitespace()).current_dir(&folder).env("NO_COLOR", "1").output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Outcome { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Outcome::of(command.args(arguments.split_whitespace()).current_dir(&folder).env("NO_COLOR", "1"))
 }

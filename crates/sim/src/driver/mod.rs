@@ -12,6 +12,7 @@ use plimsoll_model::scenario::{HORIZON, Scenario, Step};
 use plimsoll_model::{Diagnostic, Errors, Origin, Seconds, Time};
 
 use self::standalone::Standalone;
+use crate::caveats::price_warnings;
 use crate::ledger::Ledger;
 use crate::{Observer, Policy, Progress, Run};
 
@@ -41,6 +42,7 @@ pub fn simulate(scenario: &Scenario, policy: Policy, observer: &mut impl Observe
         Some(duration) => driver.run_until(Time::ZERO + duration)?,
         None => driver.run_until_at_rest()?,
     }
+    driver.notes.extend(price_warnings(&driver.cloud, &scenario.stack));
     Ok(driver.finish(policy))
 }
 

@@ -77,7 +77,7 @@ fn an_unknown_type_gets_the_nearest_match() {
 fn a_type_without_a_price_is_never_launched_for_free() {
     let unpriced = CATALOG.types().iter().find(|known| known.on_demand.is_none()).unwrap().name.clone();
     let violation = refusal(mixed(1, listed(&[unpriced.as_str()]), shares(0, 100)));
-    assert_eq!(violation.rule, ApiError::NOT_IN_CATALOG);
+    assert_eq!(violation.rule, Violation::NOT_IN_CATALOG);
     assert!(violation.message.contains(unpriced.as_str()));
 
     let mut fleet = Fleet::new(mixed(1, listed(&[unpriced.as_str(), "m5.large"]), shares(0, 100)));

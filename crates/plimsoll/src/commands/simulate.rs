@@ -1,0 +1,100 @@
+//! `plimsoll simulate`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use plimsoll_input::Overrides;
+use plimsoll_model::requirements::TypePattern;
+use plimsoll_model::scenario::Scenario;
+use plimsoll_model::{Errors, Seconds};
+use plimsoll_report::{EventLog, json, terminal};
+use plimsoll_sim::{Policy, Run};
+
+use crate::args::{self, Common, Format};
+use crate::output;
+use crate::output_file::OutputFile;
+use crate::progress::Bar;
+
+/// Say what a stack will do under a load, what that will cost, and why
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  plimsoll simulate examples/one-task.yaml
+  plimsoll simulate cluster.yaml --parameter InstanceType=c6a.xlarge --trace jobs.csv
+  plimsoll simulate scenario.yaml --format json --events events.jsonl")]
+pub struct Simulate {
+    /// A scenario, CloudFormation templates, or both
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+
+    /// Set a parameter of the stack; repeat for several
+    #[arg(long = "parameter", value_name = "KEY=VALUE", value_parser = args::parameter)]
+    parameters: Vec<(String, String)>,
+
+    /// Run the tasks of this file (arrival_s,duration_s,cpu,memory_mib,gpu) in place of the scenario's traces
+    #[arg(long, value_name = "CSV")]
+    trace: Option<PathBuf>,
+
+    /// What decides on instances: `ecs` is AWS, as the stack configures it
+    #[arg(long = "policy", value_name = "NAMES", value_delimiter = ',', default_value = "ecs")]
+    policies: Vec<Policy>,
+
+    /// The instance types that the floor may choose from [default: the groups' own]
+    #[arg(long, value_name = "PATTERNS", value_delimiter = ',', value_parser = args::pattern)]
+    types: Option<Vec<TypePattern>>,
+
+    /// How long to simulate, as in 1h30m [default: until the workload is done and the cluster at rest]
+    #[arg(long)]
+    duration: Option<Seconds>,
+
+    /// The same input and seed give the same result [default: the scenario's, else 0]
+    #[arg(long)]
+    seed: Option<u64>,
+
+    /// Write every event, and the reason for every decision, to this file as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Simulate {
+    pub fn run(self) -> Result<(), Errors> {
+        let scenario = plimsoll_input::load(&self.files, &self.overrides())?;
+        let mut events = self.events.as_deref().map(|path| OutputFile::create(path, &scenario.files)).transpose()?;
+        let mut runs: Vec<Run> = Vec::new();
+        for policy in self.policies {
+            if runs.iter().all(|run| run.policy != policy) {
+                runs.push(simulate(&scenario, policy, events.as_mut())?);
+            }
+        }
+        events.map(OutputFile::keep).transpose()?;
+
+        output::diagnostics(&terminal::asides(&runs));
+        match self.common.format {
+            Format::Text => output::result(&terminal::simulation(&runs)),
+            Format::Json => output::stream(|out| json::write_simulation(&runs, out)),
+        }
+    }
+
+    fn overrides(&self) -> Overrides {
+        Overrides {
+            parameters: self.parameters.iter().cloned().collect(),
+            region: self.common.region.clone(),
+            seed: self.seed,
+            duration: self.duration,
+            trace: self.trace.clone(),
+            types: self.types.clone(),
+        }
+    }
+}
+
+fn simulate(scenario: &Scenario, policy: Policy, events: Option<&mut OutputFile>) -> Result<Run, Errors> {
+    let mut bar = Bar::new(policy);
+    let Some(file) = events else { return plimsoll_sim::simulate(scenario, policy, &mut bar) };
+    let mut log = EventLog::new(policy, file.writer());
+    let run = plimsoll_sim::simulate(scenario, policy, &mut (bar, &mut log))?;
+    log.close().map_err(|error| file.failed(&error))?;
+    Ok(run)
+}

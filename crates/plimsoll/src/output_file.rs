@@ -1,0 +1,58 @@
+//! A file of results that appears whole or not at all.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use plimsoll_model::Diagnostic;
+use tempfile::TempPath;
+
+/// Until [`OutputFile::keep`], what is written goes to a temporary file, which dropping this removes.
+pub struct OutputFile {
+    path: PathBuf,
+    writer: BufWriter<File>,
+    /// `None` for a pipe or a device, which is written to and must not be replaced.
+    temporary: Option<TempPath>,
+}
+
+impl OutputFile {
+    pub fn create(path: &Path, inputs: &[PathBuf]) -> Result<Self, Diagnostic> {
+        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
+            let message = format!("{} is an input of this run, and would be overwritten", path.display());
+            return Err(Diagnostic::unusable(message).help("name another file"));
+        }
+        let (file, temporary) = open(&real).map_err(|error| unwritable(path, &error))?;
+        Ok(Self { path: real, writer: BufWriter::new(file), temporary })
+    }
+
+    pub fn writer(&mut self) -> &mut (impl Write + use<>) {
+        &mut self.writer
+    }
+
+    pub fn failed(&self, error: &io::Error) -> Diagnostic {
+        unwritable(&self.path, error)
+    }
+
+    pub fn keep(mut self) -> Result<(), Diagnostic> {
+        self.writer.flush().map_err(|error| self.failed(&error))?;
+        let Some(temporary) = self.temporary else { return Ok(()) };
+        temporary.persist(&self.path).map_err(|failure| unwritable(&self.path, &failure.error))
+    }
+}
+
+fn open(path: &Path) -> io::Result<(File, Option<TempPath>)> {
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return Ok((File::options().write(true).open(path)?, None));
+    }
+    // Not `tempfile_in`, whose files only their owner may read.
+    let folder = path.parent().unwrap_or(path);
+    let temporary = tempfile::Builder::new().prefix(".plimsoll-").make_in(folder, |path| File::create_new(path))?;
+    let (file, temporary) = temporary.into_parts();
+    Ok((file, Some(temporary)))
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::unusable(format!("cannot write {}: {}", path.display(), error.kind()))
+        .help("name a file in a folder that exists, has room and may be written to")
+}

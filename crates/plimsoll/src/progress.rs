@@ -1,0 +1,40 @@
+//! A bar on standard error for runs that take a while.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use plimsoll_report::text::roughly;
+use plimsoll_sim::{Observer, Policy, Progress};
+
+/// A run that is over sooner shows nothing.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+/// Draws only on a terminal, and clears its line when dropped.
+pub struct Bar {
+    policy: Policy,
+    started: Instant,
+    bar: Option<ProgressBar>,
+}
+
+impl Bar {
+    pub fn new(policy: Policy) -> Self {
+        Self { policy, started: Instant::now(), bar: None }
+    }
+}
+
+impl Observer for Bar {
+    fn progress(&mut self, Progress { now, end }: Progress) {
+        if self.started.elapsed() < PATIENCE {
+            return;
+        }
+        let bar = self.bar.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{bar:30} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
+            ProgressBar::new(end.0).with_style(style).with_finish(ProgressFinish::AndClear)
+        });
+        bar.update(|state| {
+            state.set_len(end.0);
+            state.set_pos(now.0);
+        });
+        bar.set_message(format!("{}: {} of about {}", self.policy, roughly(now.elapsed()), roughly(end.elapsed())));
+    }
+}
