@@ -5,8 +5,7 @@ use std::sync::Arc;
 use plimsoll_catalog::Catalog;
 use plimsoll_cloud::{Cloud, Settings};
 use plimsoll_input::{document, load_stack, read_stack};
-use plimsoll_model::stack::Stack;
-use plimsoll_model::{Diagnostic, Errors, Level};
+use plimsoll_model::{Diagnostic, Errors, Level, Time};
 
 fn deploy(instance_type: &str, max_size: u32, more: &str) -> (Cloud, Result<Vec<Diagnostic>, Errors>) {
     let text = format!(
@@ -44,15 +43,20 @@ fn each_fault_gives_one_error_at_its_line() {
 }
 
 #[test]
-fn the_groups_of_every_public_template_deploy() {
+fn every_public_template_deploys_and_its_services_reach_their_desired_counts() {
     let Some(inputs) = plimsoll_testkit::shared("inputs") else { return };
     let files = ["cloudformation", "cdk"].into_iter().flat_map(|folder| inputs.join(folder).read_dir().unwrap());
     for path in files.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|kind| kind != "md"))
     {
-        let Stack { region, launch_templates, groups, group_policies, scheduled_actions, .. } =
-            load_stack(&[&path], &Default::default(), None).unwrap();
-        let mut cloud = Cloud::new(Arc::new(Catalog::for_region(&region).unwrap()), Settings::default());
-        let stack = Stack { region, launch_templates, groups, group_policies, scheduled_actions, ..Stack::default() };
-        assert_eq!(cloud.deploy(&stack), Ok(Vec::new()), "{}", path.display());
+        let stack = load_stack(&[&path], &Default::default(), None).unwrap();
+        if stack.providers.iter().any(|provider| provider.managed_instances_provider.is_some()) {
+            continue;
+        }
+        let mut cloud = Cloud::new(Arc::new(Catalog::for_region(&stack.region).unwrap()), Settings::default());
+        assert_eq!(cloud.deploy(&stack).err(), None, "{}", path.display());
+        cloud.advance_to(Time(3600));
+        for (_, service) in cloud.services() {
+            assert!(service.running() >= service.desired, "{}: {}", path.display(), service.spec.service_name);
+        }
     }
 }
