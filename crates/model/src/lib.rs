@@ -7,6 +7,7 @@
 pub mod assumptions;
 pub mod ecs;
 pub mod group;
+pub mod planner;
 pub mod requirements;
 pub mod scaling;
 pub mod scenario;
