@@ -21,12 +21,17 @@ impl Cloud {
         if is_draining {
             self.drain(id, Drain::Requested);
         } else if host.drain.is_some() && !host.is_leaving {
-            self.change_host(id, |host| host.drain = None);
-            self.emit(Event::InstanceActivated { instance: id });
-            self.wake_services_on(id);
-            self.offer_room(id);
+            self.activate(id);
         }
         Ok(())
+    }
+
+    pub(super) fn activate(&mut self, id: InstanceId) {
+        self.review_zones(self.ecs.hosts[id].scope(), &self.ecs.hosts[id].zone.clone());
+        self.change_host(id, |host| (host.drain, host.is_leaving) = (None, false));
+        self.emit(Event::InstanceActivated { instance: id });
+        self.wake_services_on(id);
+        self.offer_room(id);
     }
 
     pub(crate) fn ecs_spot_notice(&mut self, id: InstanceId) {

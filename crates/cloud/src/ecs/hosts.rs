@@ -156,6 +156,10 @@ impl Cloud {
     pub(crate) fn ecs_instance_in_service(&mut self, id: InstanceId) {
         if self.instance(id).is_some_and(|instance| instance.is_booted()) {
             self.ecs_instance_booted(id);
+            // One that went back to a running warm pool never left the cluster.
+            if self.host(id).is_some_and(|host| host.is_leaving) {
+                self.activate(id);
+            }
             self.sync_protection(id);
         }
     }
@@ -177,10 +181,7 @@ impl Cloud {
     fn register_host(&mut self, id: InstanceId, host: Host) {
         let Resources { cpu, memory_mib, gpu, .. } = host.registered;
         let cluster = self.ecs.clusters[host.cluster].spec.cluster_name.clone();
-        let opens_zone = self.ecs.index.room.pools(host.scope()).all(|(z, pool)| *z != host.zone || pool.is_empty());
-        if opens_zone {
-            self.review_zones(host.cluster);
-        }
+        self.review_zones(host.scope(), &host.zone);
         self.ecs.index.room.add(id, &host);
         self.ecs.hosts.put(id, host);
         self.emit(Event::InstanceRegistered { instance: id, cluster, cpu, memory_mib, gpu });

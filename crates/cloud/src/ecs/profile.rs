@@ -120,6 +120,8 @@ impl TaskGroup {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Profiles {
+    /// Whether any has a `memberOf` constraint.
+    pub has_queries: bool,
     rules: Vec<Rules>,
     groups: Vec<TaskGroup>,
     group_ids: BTreeMap<(ClusterId, String), usize>,
@@ -135,6 +137,7 @@ impl Profiles {
             self.groups.len() - 1
         });
         self.rules.push(Rules { group, ..Rules::new(&profile.placement, definition) });
+        self.has_queries |= !self.rules(id).queries.is_empty();
         self.by_definition.entry(profile.definition).or_default().push(id);
     }
 

@@ -182,10 +182,14 @@ impl Cloud {
     pub(super) fn task_starts(&mut self, id: TaskId) {
         let Some(task) = self.ecs.tasks.get_mut(id).filter(|task| task.state == TaskState::Pending) else { return };
         (task.state, task.started) = (TaskState::Running, Some(self.now));
-        let (service, waited_s) = (task.service, self.now - task.request.since);
+        let (service, instance, waited_s) = (task.service, task.instance, self.now - task.request.since);
         self.emit(Event::TaskRunning { task: id, waited_s });
         if let Some(service) = service {
             self.service_task_started(service);
+        }
+        // A `memberOf` expression can ask what else runs on an instance.
+        if let Some(instance) = instance.filter(|_| self.ecs.index.profiles.has_queries) {
+            self.offer_room(instance);
         }
     }
 

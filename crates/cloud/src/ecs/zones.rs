@@ -6,7 +6,7 @@ use plimsoll_model::Zone;
 
 use super::replicas::Census;
 use super::room::Scope;
-use super::{ClusterId, Event, Purpose, Request, ServiceId, Stop, TaskId};
+use super::{Event, Purpose, Request, ServiceId, Stop, TaskId};
 use crate::Cloud;
 
 impl Cloud {
@@ -57,9 +57,12 @@ impl Cloud {
         }
     }
 
-    /// Has every service look at its zones again, because one more zone has an instance.
-    pub(super) fn review_zones(&mut self, id: ClusterId) {
-        let cluster = &mut self.ecs.clusters[id];
+    /// Has every service look at its zones again, if `zone` is about to get its only active instance.
+    pub(super) fn review_zones(&mut self, scope: Scope, zone: &Zone) {
+        if self.ecs.index.room.pools(scope).any(|(other, pool)| other == zone && !pool.is_empty()) {
+            return;
+        }
+        let cluster = &mut self.ecs.clusters[scope.cluster];
         let services = cluster.services.values().filter(|&&service| self.ecs.services[service].running() > 1);
         cluster.lopsided.extend(services.filter(|service| !cluster.daemons.contains(service)));
     }

@@ -70,7 +70,7 @@ pub struct AgentSettings {
 impl AgentSettings {
     /// The TCP ports that tasks cannot have: by default those of SSH, Docker and the agent.
     pub fn reserved_tcp_ports(&self) -> &[u16] {
-        self.reserved_ports.as_deref().unwrap_or(&[22, 2375, 2376, 51678, 51679])
+        self.reserved_ports.as_deref().unwrap_or(&[22, 2375, 2376, 51678, 51679, 51680])
     }
 }
 
