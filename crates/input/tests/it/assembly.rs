@@ -44,7 +44,7 @@ fn a_standalone_warm_pool_joins_its_group_and_keeps_its_line() {
       PoolState: Running
       InstanceReusePolicy: {ReuseOnScaleIn: true}",
     );
-    let pool = to_value(&stack.groups[0].warm_pool).unwrap();
+    let pool = to_value(stack.groups[0].warm_pool).unwrap();
     let read = ["/min_size", "/max_group_prepared_capacity", "/pool_state", "/instance_reuse_policy/reuse_on_scale_in"];
     assert_eq!(json!(read.map(|field| pool.pointer(field))), json!([2, 3, "Running", true]));
     assert_eq!(stack.groups[0].origin.locate("warm_pool.min_size").unwrap().line, 16);
