@@ -2,5 +2,6 @@
 
 mod deploy;
 mod ecs;
+mod fidelity;
 mod fleet;
 mod policies;
