@@ -1,4 +1,3 @@
-use plimsoll_cloud::ApiError;
 use plimsoll_model::group::{MarketOptions, MarketType, SpotStrategy, WarmPool};
 use plimsoll_model::requirements::{Bounds, InstanceRequirements};
 use plimsoll_model::{Architecture, Violation};
