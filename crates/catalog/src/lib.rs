@@ -4,12 +4,16 @@
 
 mod caveats;
 mod data;
+mod fargate;
 mod instance_type;
 mod registration;
 mod selection;
 mod spot;
+mod storage;
+mod tariff;
 mod unknown;
 
+use plimsoll_model::assumptions::Ec2Assumptions;
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::{Diagnostic, Rate, Region, Zone, nearest};
 
@@ -18,6 +22,7 @@ pub use instance_type::{Accelerator, InstanceType, LocalStorage, MemorySource, P
 pub use registration::DEFAULT_REGISTERED_PERCENT;
 pub use selection::{PriceUnit, Removal, Requirement, Selection};
 pub use spot::{SpotHistory, SpotPool, SpotSource};
+pub use tariff::Tariff;
 pub use unknown::UnknownType;
 
 pub const DEFAULT_REGION: &str = "us-east-1";
@@ -31,6 +36,12 @@ pub struct Catalog {
     types: Vec<InstanceType>,
     spot_history: SpotHistory,
     interruption_shares: Vec<(TypePattern, f64)>,
+    /// Dollars a month.
+    pub ebs: Tariff,
+    /// Dollars an hour.
+    pub fargate: Tariff,
+    /// The size of a volume whose launch template gives none.
+    pub root_volume_gib: u32,
 }
 
 impl Catalog {
@@ -46,8 +57,16 @@ impl Catalog {
             };
             return Err(Diagnostic::unusable(format!("the catalog has no region `{region}`")).help(help));
         };
-        let spot_history = SpotHistory::default();
-        Ok(Self { region: region.clone(), zones, types, spot_history, interruption_shares: Vec::new() })
+        Ok(Self {
+            ebs: Tariff::load(storage::PRICES, region, &types),
+            fargate: Tariff::load(fargate::PRICES, region, &types),
+            root_volume_gib: Ec2Assumptions::default().root_volume_gib,
+            region: region.clone(),
+            zones,
+            types,
+            spot_history: SpotHistory::default(),
+            interruption_shares: Vec::new(),
+        })
     }
 
     pub fn region(&self) -> &Region {

@@ -7,6 +7,7 @@ mod prices;
 mod protection;
 mod registration;
 mod spot;
+mod tariffs;
 
 use std::collections::BTreeMap;
 

@@ -2,6 +2,8 @@ use crate::Seconds;
 
 super::section! {
     Ec2Assumptions {
+        /// The size of a volume whose launch template gives none, as that of the ECS-optimized image's root volume.
+        root_volume_gib: u32 = 30,
         /// How long a new instance is `pending`, which is not billed.
         pending: Seconds = Seconds(5),
         /// The median time from a launch until the operating system is up and the ECS agent registers.

@@ -1,6 +1,7 @@
 //! Clusters, capacity providers, task definitions and services.
 
 mod cluster;
+mod fargate;
 mod managed_instances;
 mod placement;
 mod provider;
@@ -11,6 +12,7 @@ mod tags;
 mod task_definition;
 
 pub use cluster::Cluster;
+pub use fargate::FargateSize;
 pub use managed_instances::*;
 pub use placement::*;
 pub use provider::*;

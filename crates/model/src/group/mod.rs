@@ -18,6 +18,7 @@ pub use mixed::{
 use serde::{Deserialize, Serialize};
 pub use template::{
     AgentSettings, BlockDevice, Ebs, LaunchTemplate, MarketOptions, MarketType, SpotOptions, TemplateSpecification,
+    VolumeType,
 };
 
 use crate::{GroupName, Seconds, TemplateName, Unmodelled, Zone};

@@ -103,12 +103,34 @@ pub struct BlockDevice {
     pub ebs: Option<Ebs>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+impl BlockDevice {
+    /// Whether it has one of the two names that Linux images give their root device.
+    pub fn is_root(&self) -> bool {
+        self.device_name.as_deref().is_some_and(|name| matches!(name.trim_start_matches("/dev/"), "xvda" | "sda1"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Ebs {
     /// In GiB.
     pub volume_size: Option<u32>,
-    pub volume_type: Option<String>,
+    pub volume_type: Option<VolumeType>,
+    pub iops: Option<u32>,
+    /// In MiB a second.
+    pub throughput: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum VolumeType {
+    Gp3,
+    Gp2,
+    Io1,
+    Io2,
+    St1,
+    Sc1,
+    Standard,
 }
 
 /// Which launch template a group uses.

@@ -54,6 +54,10 @@ pub struct Scenario {
 pub struct Pricing {
     /// Dollars an hour.
     pub on_demand: BTreeMap<TypeName, f64>,
+    /// Dollars a month, by volume type or by what else EBS charges for.
+    pub ebs: BTreeMap<String, f64>,
+    /// Dollars an hour, by what Fargate charges for.
+    pub fargate: BTreeMap<String, f64>,
     /// A file with the output of `aws ec2 describe-spot-price-history`.
     pub spot_history: Option<String>,
     /// The percentage of Spot Instances that EC2 takes back in a month.

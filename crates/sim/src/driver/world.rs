@@ -46,6 +46,13 @@ fn catalog(scenario: &Scenario) -> Result<Catalog, Errors> {
     for (name, &usd) in &pricing.on_demand {
         check(&format!("on_demand.{name}"), catalog.set_on_demand_price(name.as_str(), Rate::from_dollars(usd)));
     }
+    for (item, &usd) in &pricing.ebs {
+        check(&format!("ebs.{item}"), catalog.ebs.set(item, usd));
+    }
+    for (item, &usd) in &pricing.fargate {
+        check(&format!("fargate.{item}"), catalog.fargate.set(item, usd));
+    }
+    catalog.root_volume_gib = scenario.assumptions.ec2.root_volume_gib;
     for (name, &mib) in &pricing.registered_memory {
         check(&format!("registered_memory.{name}"), catalog.set_registered_memory(name.as_str(), mib));
     }
