@@ -69,7 +69,9 @@ impl<'a, const N: usize> Table<'a, N> {
             if !has_row.map_err(|error| self.row_error(error.to_string()))? {
                 return Ok(false);
             }
-            if matches!(self.row.as_slice().trim_ascii_start().first(), None | Some(b'#')) {
+            // Without the space it may be a spreadsheet's `#N/A`, or the number of a job.
+            let is_comment = self.row.get(0).is_some_and(|cell| cell.starts_with(b"# "));
+            if is_comment || self.row.as_slice().trim_ascii().is_empty() {
                 continue;
             }
             let width = self.header.names.len();

@@ -68,6 +68,7 @@ fn a_bad_trace_is_refused_with_its_line_and_a_fix() {
         (CLEAN.replace("1200", "1767571200"), "jobs.csv:4:1: `arrival_s` is `1767571200`, which is more than 3650d"),
         (CLEAN.replace(',', ";").replace("1200", "1.200"), "jobs.csv:4:1: `arrival_s` is `1.200`, whose mark may be"),
         (CLEAN.replace("16384", "16,384"), "jobs.csv:3:1: this row has 6 cells, and the header has 5"),
+        (CLEAN.replace("1200", "#N/A"), "jobs.csv:4:1: `arrival_s` is `#N/A`, which is not a number"),
         (CLEAN.replace("5,256,512,0", "5,256"), "jobs.csv:4:1: `memory_mib` is empty"),
         (
             CLEAN.replace("memory_mib", "memory_mb"),

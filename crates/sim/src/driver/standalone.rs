@@ -4,10 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use plimsoll_cloud::ecs::{self, Stop, TaskId};
-use plimsoll_cloud::{Cloud, Event};
+use plimsoll_cloud::{Cloud, Event, Id};
 use plimsoll_model::scenario::Batch;
 use plimsoll_model::{Declared, Diagnostic, Errors, Time};
-use rustc_hash::FxHashMap;
 
 use super::backlog::Backlog;
 use super::refused;
@@ -16,14 +15,32 @@ use crate::ledger::{Hindrance, Ledger};
 #[derive(Default)]
 pub struct Standalone<'a> {
     backlogs: Vec<Backlog<'a>>,
-    /// The batch and task of each attempt that has not stopped.
-    attempts: FxHashMap<TaskId, (usize, u32)>,
+    attempts: Attempts,
     exits: BinaryHeap<Reverse<(Time, TaskId)>>,
     /// Tasks that have arrived, and are neither running nor done with.
     waiting: u64,
     last_event: Time,
     /// The tasks of the next call, kept to save allocating them.
     call: Vec<u32>,
+}
+
+/// The batch and task of each attempt that has not stopped, by ECS's id. Ids come in sequence, so a list beats a map.
+#[derive(Default)]
+struct Attempts(Vec<Option<(u32, u32)>>);
+
+impl Attempts {
+    fn insert(&mut self, id: TaskId, batch: usize, index: u32) {
+        self.0.resize(self.0.len().max(id.index() + 1), None);
+        self.0[id.index()] = Some((batch as u32, index));
+    }
+
+    fn get(&self, id: TaskId) -> Option<(usize, u32)> {
+        self.0.get(id.index())?.map(|(batch, index)| (batch as usize, index))
+    }
+
+    fn remove(&mut self, id: TaskId) -> Option<(usize, u32)> {
+        self.get(id).inspect(|_| self.0[id.index()] = None)
+    }
 }
 
 impl<'a> Standalone<'a> {
@@ -98,7 +115,9 @@ impl<'a> Standalone<'a> {
 
     /// Accounts for the tasks that have not started by the end.
     pub fn finish(mut self, cloud: &Cloud, ledger: &mut Ledger) {
-        let attempts = self.attempts.iter().map(|(&id, &(batch, index))| (batch, index, cloud.task(id)));
+        let attempts = cloud
+            .tasks()
+            .filter_map(|(id, task)| self.attempts.get(id).map(|(batch, index)| (batch, index, Some(task))));
         let mut left: Vec<_> = attempts.collect();
         for (batch, backlog) in self.backlogs.iter_mut().enumerate() {
             left.extend(backlog.take_all_waiting().into_iter().map(|index| (batch, index, None)));
@@ -117,7 +136,7 @@ impl<'a> Standalone<'a> {
     fn submit(&mut self, batch: usize, cloud: &mut Cloud, ledger: &mut Ledger) -> Result<(), Errors> {
         let backlog = &mut self.backlogs[batch];
         let taken = backlog.submit(cloud, &self.call).map_err(|error| refused(error, &backlog.batch.origin))?;
-        self.attempts.extend(taken.iter().zip(&self.call).map(|(&task, &index)| (task, (batch, index))));
+        taken.iter().zip(&self.call).for_each(|(&task, &index)| self.attempts.insert(task, batch, index));
         for place in taken.len()..self.call.len() {
             self.retry(batch, self.call[place], cloud, ledger);
         }
@@ -125,7 +144,7 @@ impl<'a> Standalone<'a> {
     }
 
     fn started(&mut self, task: TaskId, now: Time, ledger: &mut Ledger) {
-        let Some(&(batch, index)) = self.attempts.get(&task) else { return };
+        let Some((batch, index)) = self.attempts.get(task) else { return };
         let backlog = &mut self.backlogs[batch];
         if backlog.note_start(index) {
             ledger.started(Some(now - backlog.task(index).arrival()));
@@ -137,7 +156,7 @@ impl<'a> Standalone<'a> {
     }
 
     fn stopped(&mut self, id: TaskId, reason: Stop, cloud: &Cloud, ledger: &mut Ledger) {
-        let Some((batch, index)) = self.attempts.remove(&id) else { return };
+        let Some((batch, index)) = self.attempts.remove(id) else { return };
         if reason == Stop::Exited {
             return ledger.release(self.backlogs[batch].size(index));
         }

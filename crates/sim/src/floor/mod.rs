@@ -2,8 +2,7 @@
 
 mod prices;
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::BTreeMap;
 
 use plimsoll_model::{Resources, Seconds, Time, Usd};
 pub use prices::UnitPrices;
@@ -16,21 +15,22 @@ pub struct Floor {
     prices: UnitPrices,
     demand: Amount,
     since: Time,
-    ends: BinaryHeap<Reverse<(Time, Resources)>>,
+    /// The demand that ends at each moment.
+    ends: BTreeMap<Time, Amount>,
     /// Rate times seconds, divided only at the end so that no rounding adds up.
     total: i128,
 }
 
 impl Floor {
     pub fn new(prices: UnitPrices) -> Self {
-        Self { prices, demand: Amount::default(), since: Time::ZERO, ends: BinaryHeap::new(), total: 0 }
+        Self { prices, demand: Amount::default(), since: Time::ZERO, ends: BTreeMap::new(), total: 0 }
     }
 
     pub fn add_task(&mut self, now: Time, size: Resources, lasts: Seconds) {
         if self.prices.covers(size) {
             self.advance_to(now);
             self.demand += size.into();
-            self.ends.push(Reverse((now + lasts, size)));
+            *self.ends.entry(now + lasts).or_default() += size.into();
         }
     }
 
@@ -49,10 +49,10 @@ impl Floor {
     }
 
     fn advance_to(&mut self, now: Time) {
-        while let Some(&Reverse((end, size))) = self.ends.peek().filter(|Reverse((end, _))| *end <= now) {
-            self.ends.pop();
+        while let Some(first) = self.ends.first_entry().filter(|first| *first.key() <= now) {
+            let (end, ending) = first.remove_entry();
             self.charge_until(end);
-            self.demand -= size.into();
+            self.demand -= ending;
         }
         self.charge_until(now);
     }
