@@ -3,19 +3,20 @@
 use super::placement::Ranker;
 use super::replicas::Census;
 use super::room::Order;
-use super::{ServiceId, Stop, TaskId, TaskState};
+use super::{Service, ServiceId, Stop, TaskId, TaskState};
 use crate::Cloud;
 
 impl Cloud {
     pub(super) fn shrink_service(&mut self, id: ServiceId, census: &mut Census) {
         let service = &self.ecs.services[id];
-        let keep = (service.desired + u32::from(service.rebalancing.is_some())) as usize;
-        if census.staying.len() <= keep {
+        // The extra task of a rebalancing may itself be among those that stop.
+        let keep = |service: &Service| (service.desired + u32::from(service.rebalancing.is_some())) as usize;
+        if census.staying.len() <= keep(service) {
             return;
         }
         let strategy = service.strategy.clone();
         let mut counts = self.counts_by_item(&strategy, &census.staying);
-        while census.staying.len() > keep {
+        while census.staying.len() > keep(&self.ecs.services[id]) {
             let item = strategy.last(&counts).inspect(|&item| counts[item] -= 1);
             let provider = item.and_then(|item| self.provider_id(strategy[item].capacity_provider.as_str()));
             let tasks = || census.staying.iter().copied();

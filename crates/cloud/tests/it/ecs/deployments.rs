@@ -153,3 +153,10 @@ fn rebalancing_goes_ahead_when_a_zones_only_instance_stops_draining() {
     assert_eq!(rig.drain(1, true).wait(600).by_zone("ab"), [4, 0]);
     assert_eq!(rig.drain(1, false).wait(600).by_zone("ab"), [2, 2]);
 }
+
+#[test]
+fn a_service_that_shrinks_while_it_rebalances_ends_at_its_desired_count() {
+    let (mut rig, web, _) = settled(Hosts::fixed(1).across("ab"), one_of(8), replicas(4));
+    assert_eq!(rig.resize(2).wait(65).times("zone_rebalancing").len(), 1);
+    assert_eq!(rig.scale(web, 1).wait(600).running(web), 1);
+}
