@@ -38,3 +38,24 @@ impl Headroom {
         Resources { gpu: self.gpu, ..Resources::new(self.cpu, self.memory) }
     }
 }
+
+/// The settings of the policy `karpenter-style`, with Karpenter's own defaults.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct KarpenterSettings {
+    /// An instance is left alone until no task has come to it or left it for this long.
+    pub consolidate_after: Seconds,
+    pub consolidation_policy: ConsolidationPolicy,
+    /// A larger instance is bought only for a task that needs one.
+    pub max_vcpus: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ConsolidationPolicy {
+    WhenEmpty,
+    /// Any saving will do.
+    #[default]
+    WhenEmptyOrUnderutilized,
+    /// A move must save enough for the tasks that it disturbs.
+    Balanced,
+}

@@ -6,10 +6,14 @@
 
 mod action;
 mod bin;
+mod karpenter;
 mod snapshot;
+#[cfg(test)]
+mod testing;
 
 pub use action::*;
 pub use bin::Bin;
+pub use karpenter::Karpenter;
 pub use snapshot::*;
 
 /// A policy for one provider. Its state is only its memory of earlier snapshots.

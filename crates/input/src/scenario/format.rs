@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use plimsoll_model::assumptions::Assumptions;
 use plimsoll_model::ecs::{LaunchType, NetworkMode, PlacementConstraint, PlacementStrategy, Strategy};
 use plimsoll_model::group::{Fault, InstancesDistribution};
+use plimsoll_model::planner::KarpenterSettings;
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::scaling::Load;
 use plimsoll_model::scenario::{HORIZON, Pricing, TaskOptions};
@@ -33,6 +34,7 @@ pub struct File {
     pub pricing: Pricing,
     pub assumptions: Assumptions,
     pub plimsoll: Planner,
+    pub karpenter_style: KarpenterSettings,
 }
 
 #[derive(Default, Deserialize)]

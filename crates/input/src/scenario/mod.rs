@@ -138,6 +138,7 @@ fn settings(file: File, origin: Origin, folder: &Path, overrides: &Overrides) ->
         spot_prices: history.zip(start).map(|(history, start)| history.since(start)).unwrap_or_default(),
         faults: file.faults,
         types: overrides.types.clone().unwrap_or(file.plimsoll.types),
+        karpenter_style: file.karpenter_style,
         files: Vec::from_iter(history_path),
         origin,
         ..Scenario::default()

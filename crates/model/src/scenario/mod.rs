@@ -10,6 +10,7 @@ pub use trace::{Trace, TraceTask};
 use crate::assumptions::Assumptions;
 use crate::ecs::{NetworkMode, PlacementConstraint, PlacementStrategy, Strategy, TaskDefinition};
 use crate::group::{Fault, InstancesDistribution};
+use crate::planner::KarpenterSettings;
 use crate::requirements::TypePattern;
 use crate::scaling::{Load, Scalable};
 use crate::stack::Stack;
@@ -42,6 +43,7 @@ pub struct Scenario {
     pub batches: Vec<Declared<Batch>>,
     /// What policies other than `ecs` may buy; the groups' own types if empty.
     pub types: Vec<TypePattern>,
+    pub karpenter_style: KarpenterSettings,
     /// Every file that was read, which no output may replace.
     pub files: Vec<std::path::PathBuf>,
     /// Where the scenario's own keys are.
