@@ -203,6 +203,7 @@ impl Cloud {
             self.wake_group(id, acts_at);
         } else {
             self.retire_replaced(id);
+            self.postpone_replacements(id);
             self.scale_in(id);
             self.begin_replacements(id);
             self.scale_out(id);

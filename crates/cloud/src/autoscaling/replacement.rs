@@ -33,6 +33,11 @@ impl Group {
             || self.obstacle == Some(Obstacle::Indivisible { desired: self.desired, capacity: staying })
     }
 
+    /// The capacity that is being replaced.
+    fn leaving(&self) -> u32 {
+        self.capacity() - self.roster.staying()
+    }
+
     fn can_spare(&self, weight: u32, replacement: Replacement) -> bool {
         !self.is_suspended(Process::Terminate)
             && self.in_service_capacity().saturating_sub(weight) >= self.bounds(replacement).0
@@ -41,7 +46,7 @@ impl Group {
     /// Whether one more replacement fits the bounds. One at a time always does, or tight bounds would allow none.
     fn can_replace(&self, weight: u32, replacement: Replacement) -> bool {
         let (least, most) = self.bounds(replacement);
-        let leaving = self.capacity() - self.roster.staying();
+        let leaving = self.leaving();
         let may_launch_first = self.desired.max(self.roster.staying()).saturating_add(leaving + weight) <= most;
         let may_terminate_first = self.roster.staying_in_service_units.saturating_sub(weight) >= least;
         let is_settled = leaving == 0 && self.pending() == 0 && self.capacity() >= self.desired;
@@ -58,6 +63,24 @@ impl Cloud {
                     self.dismiss(instance, Termination::Replaced { why });
                 }
                 _ => break,
+            }
+        }
+    }
+
+    /// A rise in the desired capacity can take up the room that replacements were counting on. They begin again later.
+    pub(super) fn postpone_replacements(&mut self, id: GroupId) {
+        let group = &self.autoscaling.groups[id];
+        if group.roster.staying() >= group.desired || group.desired + group.leaving() <= group.spec.max_size {
+            return;
+        }
+        for instance in group.roster.all.clone() {
+            let (group, member) = (&self.autoscaling.groups[id], &self.autoscaling.members[instance]);
+            let Some(why) = member.replacement.filter(|_| member.lifecycle.is_active()) else { continue };
+            let is_too_many =
+                group.leaving() > member.class.weight && group.desired + group.leaving() > group.bounds(why).1;
+            if is_too_many && self.known_instance(instance).interrupted_at.is_none() {
+                self.update_member(instance, |member| member.replacement = None);
+                self.autoscaling.groups[id].is_remixing |= why == Replacement::PurchaseMix;
             }
         }
     }

@@ -52,6 +52,15 @@ fn a_new_mix_replaces_running_instances_new_ones_first() {
     assert_eq!(fleet.by_purchase(), [4, 6]);
 }
 
+#[test]
+fn a_rise_in_size_during_a_held_up_replacement_stays_within_a_tenth_over_the_maximum() {
+    let mut fleet = Fleet::new(Group { max_size: 10, ..mixed(4, listed(&["m5.large"]), shares(0, 100)) });
+    fleet.wait(60).inject(Fault { lasts: Some(Seconds(600)), ..Fault::new(FaultKind::NoCapacity) });
+    fleet.remix(|policy| policy.instances_distribution = shares(0, 0)).wait(60).resize(10);
+    assert_eq!(extremes(&mut fleet, 1800), (4, 11));
+    assert_eq!(fleet.by_purchase(), [0, 10]);
+}
+
 fn aged(size: u32, instance_maintenance_policy: Option<InstanceMaintenancePolicy>) -> Fleet {
     let mut fleet =
         Fleet::new(Group { max_instance_lifetime: Some(Seconds::DAY), instance_maintenance_policy, ..plain(size) });
