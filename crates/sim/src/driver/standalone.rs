@@ -157,7 +157,12 @@ impl<'a> Standalone<'a> {
 
     fn stopped(&mut self, id: TaskId, reason: Stop, cloud: &Cloud, ledger: &mut Ledger) {
         let Some((batch, index)) = self.attempts.remove(id) else { return };
-        if reason == Stop::Exited {
+        // The cloud acts first in a second, so it can take the instance of a task that has just had its full time.
+        let has_run_its_time = || {
+            let started = cloud.task(id).and_then(|task| task.started);
+            started.is_some_and(|at| at + self.backlogs[batch].task(index).duration() <= cloud.now())
+        };
+        if reason == Stop::Exited || has_run_its_time() {
             return ledger.release(self.backlogs[batch].size(index));
         }
         if let Some(task) = cloud.task(id) {

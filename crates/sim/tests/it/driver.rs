@@ -183,3 +183,14 @@ fn the_same_seed_gives_the_same_events_in_time_order() {
     assert_ne!(logged(1), logged(2));
     assert!(logged(1).1.0.is_sorted_by_key(|(time, _)| *time));
 }
+
+#[test]
+fn a_task_whose_instance_fails_as_it_ends_is_not_run_again() {
+    let job = "workload: [{run: job, task: {cpu: 2048, memory: 512}, lasts: 10m}]";
+    let end = run(job).wait.max.0 + 600;
+    let attempts = |at: u64| {
+        let run = run(&format!("{job}\nfaults: [{{kind: failed_instance, count: 2, at: {at}s}}]"));
+        run.instances.iter().map(|instance| instance.tasks_run).sum::<u32>()
+    };
+    assert_eq!([end - 1, end].map(attempts), [2, 1]);
+}
