@@ -189,21 +189,27 @@ fn finished(stays: &[Stay], name: &str) -> u64 {
     stays.iter().filter(|stay| stay.workload.name == name).filter(is_finished).count() as u64
 }
 
+/// Without termination protection a group may scale in under the same task for ever. Such work has only to be placed.
 pub fn work_that_fits_is_placed(world: &World, _: &Record, stays: &[Stay]) -> Verdict {
     for workload in world.workloads.iter().filter(|workload| world.is_roomy && workload.fits) {
         let name = &workload.name;
+        let own: Vec<_> = stays.iter().filter(|stay| stay.workload.name == *name).collect();
+        let placed_at =
+            |time| own.iter().filter(|s| s.placed <= time && s.stopped.is_none_or(|end| time < end)).count();
+        let is_placed_late =
+            |count| (DURATION.0 * 3 / 4..=DURATION.0).rev().step_by(60).any(|time| placed_at(time) >= count);
         match workload.kind {
             Kind::Standalone { count, .. } => {
-                let finished = finished(stays, name);
-                require!(finished == u64::from(count), "{finished} of the {count} tasks of {name} finish");
+                let left = u64::from(count).saturating_sub(finished(stays, name)) as usize;
+                let mut hosts = world.hosts.iter().filter(|hosts| workload.providers.contains(&hosts.name));
+                let may_churn = hosts.any(|hosts| hosts.protection == Protection::None);
+                require!(
+                    left == 0 || may_churn && is_placed_late(left),
+                    "{left} of the {count} tasks of {name} never finish"
+                );
             }
             Kind::Service { desired_at_end } => {
-                // Without termination protection a group may churn for ever, so any moment of the last hours will do.
-                let own: Vec<_> = stays.iter().filter(|stay| stay.workload.name == *name).collect();
-                let placed_at =
-                    |time| own.iter().filter(|s| s.placed <= time && s.stopped.is_none_or(|end| time < end)).count();
-                let mut moments = (DURATION.0 * 3 / 4..=DURATION.0).rev().step_by(60);
-                let is_met = moments.any(|time| placed_at(time) >= desired_at_end as usize);
+                let is_met = is_placed_late(desired_at_end as usize);
                 require!(is_met, "{name} ends with {} of its {desired_at_end} tasks", placed_at(DURATION.0));
             }
             Kind::Daemon => {}
