@@ -32,7 +32,7 @@ Resources:
     Properties:
       MinSize: !Ref MinSize
       MaxSize: !Ref MaxSize
-      AvailabilityZones: [us-east-1a, us-east-1b]
+      AvailabilityZones: [!Select [0, !GetAZs ""], !Select [1, !GetAZs ""]]
       NewInstancesProtectedFromScaleIn: true
       LaunchTemplate:
         LaunchTemplateId: !Ref Template

@@ -28,7 +28,7 @@ Resources:
     Properties:
       MinSize: 0
       MaxSize: 20
-      AvailabilityZones: [us-east-1a, us-east-1b]
+      AvailabilityZones: [!Select [0, !GetAZs ""], !Select [1, !GetAZs ""]]
       NewInstancesProtectedFromScaleIn: true
       MixedInstancesPolicy:
         InstancesDistribution:

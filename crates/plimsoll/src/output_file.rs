@@ -53,6 +53,10 @@ fn open(path: &Path) -> io::Result<(File, Option<TempPath>)> {
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
-    Diagnostic::unusable(format!("cannot write {}: {}", path.display(), error.kind()))
+    let cause = match error.kind() {
+        io::ErrorKind::NotFound => "there is no such folder to write in".to_owned(),
+        kind => kind.to_string(),
+    };
+    Diagnostic::unusable(format!("cannot write {}: {cause}", path.display()))
         .help("name a file in a folder that exists, has room and may be written to")
 }

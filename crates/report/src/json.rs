@@ -82,6 +82,7 @@ fn summary(run: &Run) -> Value {
         "policy": run.policy.name(),
         "duration_s": run.duration,
         "cost_usd": run.cost.dollars(),
+        "usd_per_hour_at_end": run.rate_at_end.dollars(),
         "fee_usd": run.fee.dollars(),
         "floor_usd": run.floor.dollars(),
         "cost_by_purchase_usd": by_purchase.collect::<BTreeMap<_, _>>(),

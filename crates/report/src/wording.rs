@@ -1,6 +1,6 @@
 //! What mattered in a run, in plain words. Every figure comes from the explanation.
 
-use plimsoll_model::{Purchase, Seconds, Usd};
+use plimsoll_model::{Purchase, Seconds, ServiceName, Usd};
 use plimsoll_sim::explain::{Cause, Dimension, Explanation, Loss, Shares};
 
 use crate::text::{count, list, number, percent, roughly};
@@ -10,19 +10,19 @@ pub(crate) fn why(explanation: &Explanation) -> String {
     let Explanation { cause, cost, wait, .. } = explanation;
     let waited = match *wait {
         Seconds::ZERO => String::new(),
-        wait => format!(" Tasks waited {} in all.", summed(wait, "task")),
+        wait => format!(" Tasks waited {} in all for room.", summed(wait, "task")),
     };
     what(cause, *cost) + &waited
 }
 
 fn what(cause: &Cause, cost: Usd) -> String {
     match *cause {
-        Cause::ColdStart { times, waiting, step, launched, never_used } => {
-            cold_start(times, waiting, step, launched) + &spares(never_used, cost)
+        Cause::ColdStart { times, waiting, step, launched, never_used, never_used_s } => {
+            cold_start(times, waiting, step, launched) + &spares(never_used, never_used_s, cost)
         }
         Cause::FirstBoot => "The run starts with a new stack, whose first instances had to boot.".to_owned(),
         Cause::ScaleOut { times } => {
-            format!("The group grew {}, each time only once tasks were already waiting.", how_often(times.into()))
+            format!("The group grew {} for tasks that were already waiting.", how_often(times.into()))
         }
         Cause::WarmUp { warm_up_s, held_s } => format!(
             "ECS adds nothing while any instance is within its warm-up of {warm_up_s}. That held back scale-out for {}.",
@@ -31,25 +31,28 @@ fn what(cause: &Cause, cost: Usd) -> String {
         Cause::MaxSize { max_size, held_s } => {
             format!("The group needed more than its MaxSize of {max_size} for {}.", roughly(held_s))
         }
-        Cause::TooLarge { held_s } => format!(
-            "For {}, the waiting tasks did not fit the group's smallest type, and ECS does not scale out for those.",
-            roughly(held_s)
-        ),
-        Cause::LaunchesFailed { short_s, purchase, missing, ref refusal } => format!(
+        Cause::TooLarge { held_s, idle_s } => too_large(held_s, idle_s, cost),
+        Cause::LaunchesFailed { short_s, purchase, missing, pools, ref refusal } => format!(
             "For {}, launches failed and left the group up to {missing} short of its {purchase} capacity{}.{}",
             roughly(short_s),
-            refusal.as_ref().map(|refusal| format!(" ({refusal})")).unwrap_or_default(),
+            refusal.as_ref().map(|first| refusals(first, pools)).unwrap_or_default(),
             if purchase == Purchase::Spot { " A group never falls back from Spot to On-Demand." } else { "" }
         ),
         Cause::QueueFull { limit, full_s } => format!(
             "The queue of {limit} PROVISIONING tasks was full for {}. ECS refused the rest, and did not scale for them.",
             roughly(full_s)
         ),
+        Cause::NoRoom { refused_s } => format!(
+            "For {}, ECS refused tasks that found no room. Without managed scaling it neither queues them nor adds \
+             instances.",
+            roughly(refused_s)
+        ),
         Cause::TimedOut { times, after_s } => {
             format!("ECS stopped {} that had waited {after_s} in PROVISIONING.", count(times, "task"))
         }
         Cause::NeverStarted { ref workload, tasks, size, ref lacked, .. } => {
-            format!("{} of {workload} ({size}) never started: {}.", count(tasks, "task"), lacked.trim_end_matches('.'))
+            let link = if tasks == 1 { ":" } else { ", each because" };
+            format!("{} of {workload} ({size}) never started{link} {lacked}.", count(tasks, "task"))
         }
         Cause::Booting { instances, booting_s } => format!(
             "{} spent {} booting, billed but not yet able to take a task, which cost {cost}.",
@@ -89,15 +92,13 @@ fn what(cause: &Cause, cost: Usd) -> String {
         ),
         Cause::Lost { to, instances, tasks } => lost(to, instances, tasks),
         Cause::NeverJoined { ref cluster, instances } => format!(
-            "{} never took a task and cost {cost}: the agent looked for a cluster named {cluster}, and there is none.",
+            "The group's instances are told to join the wrong cluster, {cluster}. So {} never ran a task, which cost \
+             {cost}.",
             count(instances, "instance")
         ),
-        Cause::Deployments { ref service, deployments, longest_s, launched } => format!(
-            "{} of {service} found no room for new tasks beside the old ones. That started {} and took up to {}.",
-            count(deployments, "deployment"),
-            count(launched, "instance"),
-            roughly(longest_s)
-        ),
+        Cause::Deployments { ref services, deployments: times, longest_s, launched } => {
+            deployments(services, times, longest_s, launched)
+        }
         Cause::DeploymentStuck { ref service, since_s, limits: Some(limits) } => {
             format!("The deployment of {service} that began at {since_s} cannot finish. {limits}")
         }
@@ -111,16 +112,16 @@ fn what(cause: &Cause, cost: Usd) -> String {
 /// The setting to try, where there is one.
 pub(crate) fn advice(cause: &Cause) -> Option<&'static str> {
     Some(match cause {
-        Cause::ColdStart { .. } => "A MinSize of 1 avoids starting from zero.",
+        Cause::ColdStart { .. } => "From zero the metric is 200 whatever is needed; a MinSize of 1 avoids that.",
         Cause::ScaleOut { .. } => "A lower TargetCapacity keeps room ready, at a price.",
         Cause::WarmUp { .. } => "Try a shorter InstanceWarmupPeriod.",
-        Cause::TooLarge { .. } => "Remove the small types, or give these tasks a provider of their own.",
+        Cause::TooLarge { .. } => "Give such tasks a provider whose every type holds them.",
         Cause::LaunchesFailed { .. } => "More types and zones give a group more to choose from.",
         Cause::Flapping { .. } => "Only a target of 100 rests at zero.",
         Cause::Stranded { exhausted: Dimension::Cpu, .. } => "Try a type with more CPU for its size.",
         Cause::Stranded { exhausted: Dimension::Memory, .. } => "Try a type with more memory for each vCPU.",
         Cause::Stranded { exhausted: Dimension::Interfaces, .. } => "Try ENI trunking, or bridge mode.",
-        Cause::Lost { to: Loss::Termination, .. } => "Managed termination protection keeps them from scale-in.",
+        Cause::Lost { to: Loss::Termination, .. } => "Managed termination protection prevents that in a scale-in.",
         Cause::NeverJoined { .. } => "Check ECS_CLUSTER in the user data.",
         Cause::DeploymentStuck { limits: Some(_), .. } => "Raise MaximumPercent, or lower MinimumHealthyPercent.",
         Cause::DeploymentStuck { .. } => "Make room, or lower MinimumHealthyPercent.",
@@ -145,12 +146,42 @@ fn cold_start(times: u32, waiting: u32, step: u32, launched: u32) -> String {
     }
 }
 
-fn spares(never_used: u32, cost: Usd) -> String {
+fn spares(never_used: u32, billed: Seconds, cost: Usd) -> String {
     match never_used {
         0 => String::new(),
-        1 => format!(" One never ran a task and cost {cost}."),
+        1 => format!(
+            " One never ran a task and cost {cost}. It was paid for {}: ECS scales in only after 15 minutes below the \
+             target.",
+            roughly(billed)
+        ),
         _ => format!(" Of these, {} never ran a task and cost {cost}.", number(never_used.into())),
     }
+}
+
+fn too_large(held: Seconds, idle: Seconds, cost: Usd) -> String {
+    let stall = format!(
+        "For {}, every waiting task was too large for the group's smallest type, so ECS scaled neither out nor in.",
+        roughly(held)
+    );
+    match idle {
+        Seconds::ZERO => stall,
+        _ => format!("{stall} Instances stood empty for {} in all, which cost {cost}.", summed(idle, "instance")),
+    }
+}
+
+fn refusals(first: &str, pools: usize) -> String {
+    if pools > 1 { format!(" (all {pools} pools refused; the first: {first})") } else { format!(" ({first})") }
+}
+
+fn deployments(services: &[ServiceName], deployments: u32, longest: Seconds, launched: u32) -> String {
+    format!(
+        "{} of {} found no room for new tasks beside the old ones. Meanwhile {} started, and {} took {}.",
+        count(deployments, "deployment"),
+        if let [only] = services { only.to_string() } else { count(services.len() as u64, "service") },
+        count(launched, "instance"),
+        if deployments == 1 { "it" } else { "the longest" },
+        roughly(longest)
+    )
 }
 
 fn stranded(exhausted: Dimension, full: Seconds, left: Shares, cost: Usd) -> String {

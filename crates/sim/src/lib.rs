@@ -15,7 +15,7 @@ mod policy;
 mod run;
 
 pub use amount::Amount;
-pub use driver::simulate;
+pub use driver::{ASSUMED_WORKLOAD, simulate};
 pub use observer::{Observer, Progress};
 pub use policy::{Policy, UnknownPolicy};
 pub use run::*;

@@ -18,6 +18,8 @@ pub struct Run {
     pub fee: Usd,
     /// `cost` less `fee`, for each purchase option that was used.
     pub cost_by_purchase: BTreeMap<Purchase, Usd>,
+    /// What the instances that are left at the end cost an hour.
+    pub rate_at_end: Rate,
     /// The cheapest fractional On-Demand fleet for the workload as asked, over time.
     pub floor: Usd,
     pub tasks: TaskCounts,

@@ -146,7 +146,7 @@ pub enum Purpose {
     Deployment,
     /// It replaces a task on a draining instance.
     Move,
-    /// It replaces a task that ended or was lost.
+    /// It replaces a task that ended, was lost or got a Spot notice.
     Recovery,
     Rebalance,
 }
@@ -159,7 +159,7 @@ impl fmt::Display for Purpose {
             Self::Growth => "a task that brings its service to the desired count",
             Self::Deployment => "a task of a new deployment",
             Self::Move => "the replacement of a task on a draining instance",
-            Self::Recovery => "the replacement of a task that was lost",
+            Self::Recovery => "the replacement of a task that was lost or interrupted",
             Self::Rebalance => "a task that evens out its service's zones",
         })
     }

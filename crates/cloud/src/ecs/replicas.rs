@@ -5,7 +5,7 @@ use plimsoll_model::{Seconds, Time};
 
 use super::room::Scope;
 use super::tasks::Rejection;
-use super::{Event, Purpose, Request, ServiceId, Stop, Stuck, Task, TaskId, TaskState};
+use super::{Drain, Event, Purpose, Request, ServiceId, Stop, Stuck, Task, TaskId, TaskState};
 use crate::Cloud;
 
 const LAUNCHES_A_MINUTE: u32 = 500;
@@ -150,7 +150,8 @@ impl Cloud {
         let service = &self.ecs.services[id];
         let shortfall = service.desired.saturating_sub(census.total());
         let has_old = census.outgoing.iter().any(|(_, reason)| *reason == Stop::Deployment);
-        let replacing = if has_old || service.is_deploying { Purpose::Deployment } else { Purpose::Move };
+        let drained = census.outgoing.last().map_or(Purpose::Move, |&(task, _)| self.purpose_after_drain(task));
+        let replacing = if has_old || service.is_deploying { Purpose::Deployment } else { drained };
         let service = &mut self.ecs.services[id];
         // Tasks that were stopped ahead of their replacements leave a shortfall too, but are already in the list.
         service.owed.truncate(missing as usize);
@@ -158,6 +159,12 @@ impl Cloud {
             let purpose = if index < shortfall { Purpose::Growth } else { replacing };
             service.owed.push_back(Request { since: self.now, purpose });
         }
+    }
+
+    /// A task under a Spot notice stops whether or not its replacement runs, so it is lost and not moved.
+    fn purpose_after_drain(&self, task: TaskId) -> Purpose {
+        let drain = self.ecs.tasks[task].instance.and_then(|instance| self.host(instance)?.drain);
+        if drain == Some(Drain::SpotNotice) { Purpose::Recovery } else { Purpose::Move }
     }
 
     fn may_launch(&mut self, id: ServiceId) -> bool {
@@ -180,10 +187,10 @@ impl Cloud {
                 continue;
             }
             (healthy, total, stopped_any) = (remaining, total - 1, true);
+            let purpose = if reason == Stop::Drained { self.purpose_after_drain(task_id) } else { Purpose::Deployment };
             self.begin_stopping(task_id, reason);
             let service = &mut self.ecs.services[id];
             if total + (service.owed.len() as u32) < service.desired {
-                let purpose = if reason == Stop::Drained { Purpose::Move } else { Purpose::Deployment };
                 service.owed.push_back(Request { since: self.now, purpose });
             }
         }

@@ -90,7 +90,7 @@ pub fn is_stack(document: &Node) -> bool {
 pub fn read_stack(documents: &[Node], parameters: &Parameters, region: Option<&Region>) -> Result<Stack, Errors> {
     let not_a_stack = |document: &Node| {
         Diagnostic::unusable("this is not a CloudFormation template: it has no `Resources`")
-            .help("give a template in YAML or JSON, such as one that `cdk synth` writes to cdk.out")
+            .help("give a template in YAML or JSON, such as one that `cdk synth` writes to cdk.out; a trace goes after `--trace`")
             .at(&document.position)
     };
     without_errors(documents.iter().filter(|document| !is_stack(document)).map(not_a_stack).collect())?;

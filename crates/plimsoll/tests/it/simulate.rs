@@ -70,7 +70,7 @@ fn run_on_edited(stack: &str, (from, to): (&str, &str), workload: &str, args: &[
 }
 
 fn assert_reads_well(answer: &str) {
-    assert!(answer.contains("simulated") && answer.contains("extrapolated"), "{answer}");
+    assert!(answer.contains("simulated") && answer.contains("A month"), "{answer}");
     assert!(answer.lines().count() <= 100 && !answer.contains('\u{1b}'), "{answer}");
     assert_eq!(answer.lines().find(|line| line.chars().count() > 100), None);
 }
@@ -96,6 +96,7 @@ fn a_maximum_of_one_leaves_no_spare() {
     let run = run(&[ONE_TASK, "--parameter", "MaxSize=1"]);
     assert_eq!(rows(&run["instances"]).len(), 1);
     assert_eq!(explanation(&run, "cold_start").unwrap()["never_used"], 0);
+    assert_eq!(explanation(&run, "max_size"), None);
 }
 
 #[test]
@@ -163,7 +164,7 @@ fn instances_that_a_minimum_keeps_empty_are_priced_at_the_list_price() {
 }
 
 #[test]
-fn instances_that_look_for_a_missing_cluster_account_for_their_whole_bill() {
+fn instances_that_join_the_wrong_cluster_account_for_their_whole_bill() {
     let run = run_on_edited(CLUSTER, ("=${Cluster}", "=typo"), "duration: 1h", &["--parameter", "MinSize=2"]);
     let never_joined = explanation(&run, "never_joined").unwrap();
     assert_eq!((&never_joined["cluster"], &never_joined["cost_usd"]), (&"typo".into(), &run["cost_usd"]));
@@ -175,6 +176,16 @@ fn a_task_that_fits_only_the_larger_type_is_said_to_scale_nothing() {
     let run = run_on_edited(SPOT_CLUSTER, ("m6i.large", "m6i.xlarge"), workload, &[]);
     assert!(rows(&run["instances"]).is_empty());
     assert!(explanation(&run, "too_large").unwrap()["held_s"].as_u64().unwrap() >= 19 * 60);
+}
+
+#[test]
+fn an_instance_that_an_oversized_task_keeps_from_scale_in_is_put_down_to_that_task() {
+    let small = "{run: small, task: {cpu: 256, memory: 512}, lasts: 1m}";
+    let huge = "{service: huge, task: {cpu: 256, memory: 99000}, desired: {0s: 0, 10m: 1}}";
+    let run = run_of(&format!("duration: 10h\nworkload: [{small}, {huge}]"), &["MaxSize=1"]);
+    // One m5.large at $0.096, from the eleventh minute to the tenth hour.
+    let cost = explanation(&run, "too_large").unwrap()["cost_usd"].as_f64().unwrap();
+    assert!((0.93..0.95).contains(&cost), "{cost}");
 }
 
 #[test]
@@ -215,6 +226,46 @@ fn the_causes_of_waiting_add_up_to_the_time_that_tasks_spent_in_the_queue() {
 }
 
 #[test]
+fn waiting_outside_a_full_queue_is_put_down_to_the_queue() {
+    let tasks = "workload: [{run: job, task: {cpu: 256, memory: 512}, count: 520, lasts: 1h}]";
+    let run = run_of(&format!("duration: 10m\n{tasks}"), &["MaxSize=0"]);
+    let full = explanation(&run, "queue_full").unwrap();
+    assert_eq!((&full["full_s"], &full["wait_s"]), (&600.into(), &(20 * 600).into()));
+}
+
+#[test]
+fn waiting_without_managed_scaling_is_put_down_to_its_absence() {
+    let tasks = "workload: [{run: job, task: {cpu: 2048, memory: 512}, at: 5m, count: 3, lasts: 1h}]";
+    let workload = format!("duration: 15m\n{tasks}");
+    let run = run_on_edited(CLUSTER, ("ENABLED", "DISABLED"), &workload, &["--parameter", "MinSize=1"]);
+    assert_eq!(explanation(&run, "no_room").unwrap()["wait_s"], 2 * 600);
+}
+
+#[test]
+fn the_replacements_of_interrupted_tasks_count_among_the_waits() {
+    assert!(run(&["examples/spot-shortage.yaml"])["wait_s"]["max"].as_u64().unwrap() >= 30 * 60);
+}
+
+#[test]
+fn a_run_of_minutes_gives_a_month_of_its_fleet_and_not_of_its_mean() {
+    let answer = text(&[ONE_TASK, "--duration", "10m"]);
+    // Two m5.large at $0.096 for 730 hours.
+    assert!(answer.contains("A month    $140.16 for the fleet") && !answer.contains("extrapolated"), "{answer}");
+}
+
+#[test]
+fn an_assumed_workload_is_stated_beside_the_cost() {
+    let answer = text(&[CLUSTER]);
+    let below_cost = answer.lines().skip_while(|line| !line.starts_with("Cost")).nth(1).unwrap();
+    assert!(below_cost.contains("Assumed: the stack runs no task"), "{answer}");
+}
+
+#[test]
+fn a_type_that_the_catalog_has_no_figures_for_is_unusable_and_not_refused() {
+    fails(&[ONE_TASK, "--parameter", "InstanceType=a1.large"], 2, &["a1.large", "cluster.yaml:"]);
+}
+
+#[test]
 fn a_price_that_is_known_to_be_stale_gets_a_warning() {
     let warnings = |parameter| Outcome::of(&mut simulate(&[ONE_TASK, "--parameter", parameter])).stderr;
     assert!(warnings("InstanceType=p4d.24xlarge").contains("the prices of p4d"));
@@ -238,7 +289,7 @@ fn public_templates_run_as_they_are() {
         let paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|extension| extension != "md")).collect();
         assert!(!paths.is_empty());
         for path in paths.iter().map(|path| path.to_str().unwrap()).filter(|path| !path.contains("managed-instances")) {
-            assert_reads_well(&text(&[path]));
+            assert_reads_well(&text(&[path, "--duration", "1h"]));
             assert!(run(&[path])["cost_usd"].as_f64().unwrap() > 0.0, "{path}");
         }
     }

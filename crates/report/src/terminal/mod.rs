@@ -8,7 +8,7 @@ mod summary;
 use anstyle::Style;
 use plimsoll_cloud::policies::ScalingGap;
 use plimsoll_model::{Diagnostic, Level};
-use plimsoll_sim::Run;
+use plimsoll_sim::{ASSUMED_WORKLOAD, Run};
 
 use self::page::{FAINT, Page};
 use crate::text::{count, roughly};
@@ -29,7 +29,8 @@ pub fn simulation(runs: &[Run]) -> String {
         story::draw(&mut page, run);
         explanations(&mut page, run);
     }
-    assumptions(&mut page, &notes::of_level(runs, Level::Assumption));
+    let others = notes::of_level(runs, Level::Assumption).into_iter().filter(|note| !bears_on_cost(note));
+    assumptions(&mut page, &Vec::from_iter(others));
     page.finish()
 }
 
@@ -40,7 +41,7 @@ pub fn asides(runs: &[Run]) -> Vec<Diagnostic> {
 }
 
 fn bears_on_cost(note: &Diagnostic) -> bool {
-    note.rule == Some(ScalingGap::RULE)
+    matches!(note.rule, Some(ScalingGap::RULE | ASSUMED_WORKLOAD))
 }
 
 fn explanations(page: &mut Page, run: &Run) {

@@ -1,5 +1,6 @@
 //! The metric's course through a run, where that is short enough to read.
 
+use plimsoll_model::Time;
 use plimsoll_sim::{ProviderRow, Run};
 
 use super::page::{FAINT, Page};
@@ -16,7 +17,7 @@ pub(super) fn draw(page: &mut Page, run: &Run) {
     }
     for provider in providers {
         let Some(rows) = select(&provider.timeline) else { continue };
-        page.heading(&format!("CapacityProviderReservation of {}: instances needed ÷ in service × 100", provider.name));
+        page.heading(&format!("CapacityProviderReservation of {} (needed ÷ in service × 100)", provider.name));
         page.drawn(&format!("{FAINT}     time  metric  desired  instances  running  waiting{FAINT:#}"));
         for (before, row) in rows {
             let metric = row.reservation.map_or("-".to_owned(), |metric| metric.to_string());
@@ -43,33 +44,41 @@ fn select(timeline: &[ProviderRow]) -> Option<Vec<(ProviderRow, ProviderRow)>> {
 /// The most telling of the changes from one row to the next.
 fn remark(before: ProviderRow, row: ProviderRow) -> String {
     let by = |of: fn(ProviderRow) -> u32, noun| count(of(before).abs_diff(of(row)), noun);
-    match row {
-        _ if row.reservation != before.reservation => metric_remark(before, row),
-        _ if row.desired > before.desired => format!("scale out by {}", by(|row| row.desired, "instance")),
-        _ if row.desired < before.desired => format!("scale in by {}", by(|row| row.desired, "instance")),
+    let metric = (row.reservation != before.reservation).then(|| metric_remark(before, row)).flatten();
+    let direction = if row.desired > before.desired { "out" } else { "in" };
+    let step = row.desired.abs_diff(before.desired);
+    match metric {
+        _ if row.time == Time::ZERO && row.desired > 0 => format!("starts with a size of {}", row.desired),
+        Some(metric) if row.desired > before.desired => format!("{metric}; scale out by {step}"),
+        _ if step > 0 => format!("scale {direction} by {}", count(step, "instance")),
+        Some(metric) => metric,
         _ if row.instances > before.instances => format!("{} entered service", by(|row| row.instances, "instance")),
         _ if row.instances < before.instances => format!("{} left service", by(|row| row.instances, "instance")),
         _ if row.waiting > before.waiting => format!("{} found no room", by(|row| row.waiting, "task")),
         _ if row.running > before.running => format!("{} placed", by(|row| row.running, "task")),
         _ if row.running < before.running => format!("{} stopped", by(|row| row.running, "task")),
-        _ => format!("{} left the queue", by(|row| row.waiting, "task")),
+        _ if row.waiting < before.waiting => format!("{} left the queue", by(|row| row.waiting, "task")),
+        _ => String::new(),
     }
 }
 
-fn metric_remark(before: ProviderRow, row: ProviderRow) -> String {
-    let (Some(metric), instances) = (row.reservation, u64::from(row.instances)) else { return String::new() };
+fn metric_remark(before: ProviderRow, row: ProviderRow) -> Option<String> {
+    let (metric, instances) = (row.reservation?, u64::from(row.instances));
     let needed = (u64::from(metric) * instances).div_ceil(100);
-    match (metric, instances, row.waiting) {
+    Some(match (metric, instances, row.waiting) {
         (100, 0, 0) => "no instances, none needed: counts as 100".to_owned(),
-        (200, 0, 1..) => "no instances, some needed: counts as 200".to_owned(),
+        (200, 0, 1..) => "no instances: counts as 200".to_owned(),
         // The metric gives back the number needed only if the instances that it counted are known.
         (_, 1..100, _) if before.instances == row.instances && needed * 100 / instances == u64::from(metric) => {
             match instances.checked_sub(needed) {
-                Some(spare @ 1..) => format!("{needed} of {instances} needed; {spare} paid for and empty"),
+                None => format!("{needed} needed, {instances} in service"),
+                // Tasks that are too large make ECS publish the target itself.
+                Some(_) if row.waiting > 0 => return None,
                 Some(0) => format!("{needed} of {instances} needed"),
-                _ => format!("{needed} needed, {instances} in service"),
+                Some(spare) if row.desired > before.desired => format!("{needed} of {instances} needed, {spare} empty"),
+                Some(spare) => format!("{needed} of {instances} needed; {spare} paid for and empty"),
             }
         }
-        _ => String::new(),
-    }
+        _ => return None,
+    })
 }

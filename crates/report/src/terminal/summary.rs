@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anstyle::Style;
-use plimsoll_model::{Diagnostic, Seconds, Usd};
+use plimsoll_model::{Diagnostic, Level, Seconds, Usd};
 use plimsoll_sim::{Amount, InstanceRecord, Run, ServiceRecord};
 
 use super::page::{ALARMING, Page};
@@ -13,13 +13,17 @@ use crate::text::{count, list, number, percent, roughly};
 const PLAIN: Style = Style::new();
 const MOST_TYPES: usize = 3;
 const MOST_SERVICES: usize = 5;
+/// The mean of a shorter run says more about its start than about a month.
+const TELLING_LENGTH: Seconds = Seconds::minutes(30);
 
-pub(super) fn draw(page: &mut Page, run: &Run, cost_warnings: &[&Diagnostic]) {
+pub(super) fn draw(page: &mut Page, run: &Run, cost_caveats: &[&Diagnostic]) {
     page.field("Cost", PLAIN, &cost(run));
-    for warning in cost_warnings {
-        page.field("", ALARMING, &format!("Warning: {}", super::with_help(warning)));
+    for caveat in cost_caveats {
+        let label = if caveat.level == Level::Warning { "Warning" } else { "Assumed" };
+        page.field("", ALARMING, &format!("{label}: {}", super::with_help(caveat)));
     }
     let figures = [
+        ("A month", month(run)),
         ("Floor", floor(run)),
         ("Instances", Some(instances(run))),
         ("Unused", unused(run)),
@@ -35,16 +39,30 @@ pub(super) fn draw(page: &mut Page, run: &Run, cost_warnings: &[&Diagnostic]) {
 }
 
 fn cost(run: &Run) -> String {
-    let parts: Vec<_> = run.cost_by_purchase.iter().map(|(purchase, cost)| format!("{cost} {purchase}")).collect();
+    let parts: Vec<_> =
+        run.cost_by_purchase.iter().map(|(purchase, cost)| format!("{} {purchase}", precisely(*cost))).collect();
     let split = if parts.len() > 1 { format!(" ({})", parts.join(", ")) } else { String::new() };
-    let month = run.cost.scaled(Seconds::MONTH.0, run.duration.0);
-    format!("{} for instances{split}; {month} a month, extrapolated from this run", run.cost)
+    format!("{} for instances{split}", precisely(run.cost))
+}
+
+fn month(run: &Run) -> Option<String> {
+    let mean = run.cost.scaled(Seconds::MONTH.0, run.duration.0);
+    let mean = (run.duration >= TELLING_LENGTH).then(|| format!("{mean} extrapolated from this run"));
+    let at_end = Some(run.rate_at_end.over(Seconds::MONTH)).filter(|cost| *cost > Usd::ZERO);
+    let at_end = at_end.map(|cost| format!("{cost} for the fleet as the run left it"));
+    let parts = Vec::from_iter(mean.into_iter().chain(at_end));
+    (!parts.is_empty()).then(|| parts.join("; "))
+}
+
+/// With a third decimal where whole cents would not bear out the ratio of cost to floor.
+fn precisely(cost: Usd) -> String {
+    if (0.005..0.1).contains(&cost.dollars()) { format!("${:.3}", cost.dollars()) } else { cost.to_string() }
 }
 
 fn floor(run: &Run) -> Option<String> {
     let floor = Some(run.floor).filter(|floor| *floor > Usd::ZERO)?;
     let times = run.cost.dollars() / floor.dollars();
-    Some(format!("{floor} if On-Demand capacity matched the tasks exactly; the cost is {times:.2} times that"))
+    Some(format!("{} with the best allowed types, On-Demand, no waste; the cost is {times:.2}× that", precisely(floor)))
 }
 
 fn instances(run: &Run) -> String {
@@ -85,7 +103,7 @@ fn unused(run: &Run) -> Option<String> {
     let share = |name, of: fn(Amount) -> u64| Some(format!("{} of the {name}", percent(run.usage.unused(of)?)));
     let shares = [share("CPU", |a| a.cpu), share("memory", |a| a.memory_mib), share("GPUs", |a| a.gpu)];
     let shares: Vec<_> = shares.into_iter().flatten().collect();
-    (!shares.is_empty()).then(|| format!("no task reserved {} that you paid for", list(&shares)))
+    (!shares.is_empty()).then(|| format!("{} (paid for, and not reserved by any task)", list(&shares)))
 }
 
 fn tasks(run: &Run) -> Option<String> {

@@ -35,13 +35,15 @@ fn one_task(provider: &str) -> Run {
     let series = [(0, 0, 0), (300, 512, 0), (360, 512, 4096), (1380, 512, 2048)].map(|(start, demand, capacity)| {
         Sample { start: Time(start), demand: amount(demand), capacity: amount(capacity) }
     });
-    let cause = Cause::ColdStart { times: 1, waiting: 1, step: 2, launched: 2, never_used: 1 };
+    let cause =
+        Cause::ColdStart { times: 1, waiting: 1, step: 2, launched: 2, never_used: 1, never_used_s: Seconds(1000) };
     Run {
         policy: Policy::Ecs,
         duration: Seconds::minutes(30),
         cost: Usd::from_dollars(0.07),
         fee: Usd::ZERO,
         cost_by_purchase: Default::default(),
+        rate_at_end: Rate::from_dollars(0.096),
         floor: Usd::from_dollars(0.01),
         tasks: TaskCounts { submitted: 1, started: 1, ..TaskCounts::default() },
         wait: Waits { max: Seconds(143), ..Waits::default() },
@@ -67,7 +69,7 @@ fn a_short_run_reads_as_an_answer_in_100_columns() {
     let answer = anstream::adapter::strip_str(&simulation(&[one_task("hosts")])).to_string();
     let words = Vec::from_iter(answer.split_whitespace()).join(" ");
     for phrase in [
-        "$102.20 a month, extrapolated",
+        "A month $102.20 extrapolated from this run; $70.08 for the fleet as the run left it",
         "at most 2 at once, 1 at the end",
         "8m 50 2 2 1 0 1 of 2 needed; 1 paid for and empty",
         "so the metric was 200 and 2 instances started. One never ran a task and cost $0.03.",

@@ -9,6 +9,9 @@ use plimsoll_model::{ClusterName, Diagnostic, Errors, Origin, Resources, Time};
 
 use super::refused;
 
+/// The rule of the assumption, on which every figure of such a run rests.
+pub const ASSUMED_WORKLOAD: &str = "assumed-workload";
+
 const NAME: &str = "plimsoll-example";
 const TASKS_PER_INSTANCE: u32 = 4;
 const MOST_INSTANCES: u32 = 3;
@@ -20,7 +23,10 @@ pub fn workload(cloud: &mut Cloud, scenario: &Scenario) -> Result<Option<(Vec<St
     let has_work =
         !scenario.batches.is_empty() || !scenario.steps.is_empty() || cloud.services().any(|(_, s)| s.desired > 0);
     let home = || cloud.clusters().find_map(|(_, cluster)| Home::of(cloud, cluster));
-    let Some(home) = (!has_work).then(home).flatten() else { return Ok(None) };
+    if has_work {
+        return Ok(None);
+    }
+    let Some(home) = home() else { return Ok(size_of_empty_group(cloud)) };
     let Some((size, group)) = home.task_size(cloud).zip(cloud.group(home.groups[0])) else { return Ok(None) };
 
     let instances = if home.scales { group.spec.max_size } else { group.desired };
@@ -48,7 +54,25 @@ pub fn workload(cloud: &mut Cloud, scenario: &Scenario) -> Result<Option<(Vec<St
     let created = cloud.register_task_definition(TaskOptions::default().definition(NAME.into(), size));
     created.and_then(|_| cloud.create_service(service)).map_err(|error| refused(error, &Origin::default()))?;
     let steps = changes.into_iter().map(|(at, change)| Step { at, change, position: None }).collect();
-    Ok(Some((steps, Diagnostic::assumption(message).help("give your own `workload` in a scenario, or `--trace`"))))
+    Ok(Some((steps, assumption(message, "give your own `workload` in a scenario, or `--trace`"))))
+}
+
+/// Without ECS, a stack whose groups would all stay empty has one grow for a while.
+fn size_of_empty_group(cloud: &Cloud) -> Option<(Vec<Step>, Diagnostic)> {
+    let is_empty = cloud.groups().all(|(_, group)| group.desired == 0);
+    let (_, group) = cloud.groups().find(|(_, group)| is_empty && group.spec.max_size > 0)?;
+    let (name, size) = (group.name(), group.spec.max_size.min(QUIET_COUNT));
+    let steps = [(Time::ZERO, size), (PEAK.end, 0)].map(|(at, size)| {
+        let resize = GroupChange::Resize { min: None, max: None, desired: Some(size) };
+        Step { at, change: Change::Group(name.clone(), resize), position: None }
+    });
+    let message =
+        format!("the stack launches nothing, so `{name}` is assumed to have a size of {size} until {}", PEAK.end);
+    Some((steps.into(), assumption(message, "give the group's `desired` sizes in a scenario")))
+}
+
+fn assumption(message: String, help: &str) -> Diagnostic {
+    Diagnostic { rule: Some(ASSUMED_WORKLOAD), ..Diagnostic::assumption(message).help(help) }
 }
 
 /// Where the service runs.

@@ -11,6 +11,7 @@ use plimsoll_model::scenario::{Batch, BatchDefinition, TraceTask};
 use plimsoll_model::{Declared, Diagnostic, Errors, Resources, Time};
 
 use super::refused;
+use crate::explain::{Explainer, Refusal};
 
 /// AWS's limit for one `RunTask`.
 const TASKS_PER_CALL: usize = 10;
@@ -25,6 +26,8 @@ pub struct Backlog<'a> {
     waiting: BinaryHeap<Reverse<u32>>,
     obstacle: Option<Obstacle>,
     has_started: Vec<bool>,
+    /// The waiting tasks that the explainer knows of.
+    reported: Option<(Refusal, i64)>,
 }
 
 struct Definition {
@@ -77,7 +80,17 @@ impl<'a> Backlog<'a> {
             ..RunTask::one(batch.cluster.clone(), DefinitionId(0))
         };
         let (waiting, has_started) = (BinaryHeap::new(), vec![false; batch.tasks.tasks().len()]);
-        Ok(Some(Self { batch, cluster, request, definitions, arrived: 0, waiting, obstacle: None, has_started }))
+        Ok(Some(Self {
+            batch,
+            cluster,
+            request,
+            definitions,
+            arrived: 0,
+            waiting,
+            obstacle: None,
+            has_started,
+            reported: None,
+        }))
     }
 
     pub fn task(&self, index: u32) -> TraceTask {
@@ -158,6 +171,17 @@ impl<'a> Backlog<'a> {
 
     pub fn put_back(&mut self, index: u32) {
         self.waiting.push(Reverse(index));
+    }
+
+    pub fn report_waiting(&mut self, now: Time, explainer: &mut Explainer) {
+        let refusal = if self.obstacle == Some(Obstacle::FullQueue) { Refusal::QueueFull } else { Refusal::NoQueue };
+        let waiting = (!self.waiting.is_empty()).then_some((refusal, self.waiting.len() as i64));
+        if waiting != self.reported {
+            let undone = std::mem::replace(&mut self.reported, waiting).map(|(refusal, tasks)| (refusal, -tasks));
+            for (refusal, change) in undone.into_iter().chain(waiting) {
+                explainer.refused(now, &self.batch.cluster, refusal, change);
+            }
+        }
     }
 
     pub fn note_freed_room(&mut self) {

@@ -11,8 +11,9 @@ use plimsoll_cloud::{ApiError, Cloud, Event};
 use plimsoll_model::scenario::{HORIZON, Scenario, Step};
 use plimsoll_model::{Diagnostic, Errors, Origin, Seconds, Time};
 
+pub use self::assumed::ASSUMED_WORKLOAD;
 use self::standalone::Standalone;
-use crate::caveats::price_warnings;
+use crate::caveats::price_notes;
 use crate::ledger::Ledger;
 use crate::{Observer, Policy, Progress, Run};
 
@@ -42,7 +43,7 @@ pub fn simulate(scenario: &Scenario, policy: Policy, observer: &mut impl Observe
         Some(duration) => driver.run_until(Time::ZERO + duration)?,
         None => driver.run_until_at_rest()?,
     }
-    driver.notes.extend(price_warnings(&driver.cloud, &scenario.stack));
+    driver.notes.extend(price_notes(&driver.cloud, scenario));
     Ok(driver.finish(policy))
 }
 
@@ -120,6 +121,7 @@ impl Driver<'_> {
                 break;
             }
         }
+        self.standalone.end_second(now, &mut self.ledger);
         self.ledger.end_second(&self.cloud);
         Ok(())
     }

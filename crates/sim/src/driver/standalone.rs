@@ -113,6 +113,10 @@ impl<'a> Standalone<'a> {
         }
     }
 
+    pub fn end_second(&mut self, now: Time, ledger: &mut Ledger) {
+        self.backlogs.iter_mut().for_each(|backlog| backlog.report_waiting(now, &mut ledger.explainer));
+    }
+
     /// Accounts for the tasks that have not started by the end.
     pub fn finish(mut self, cloud: &Cloud, ledger: &mut Ledger) {
         let attempts = cloud

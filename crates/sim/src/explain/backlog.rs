@@ -5,6 +5,7 @@ use plimsoll_model::{Seconds, Time};
 /// The first of these that holds is what a second of waiting is put down to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Hold {
+    Astray,
     TooLarge,
     LaunchesFailed,
     MaxSize,
@@ -27,15 +28,19 @@ pub(super) struct Backlog {
     pub waiting: u32,
     /// Instances that were launched and are not ready yet. While there are any, no limit is to blame.
     pub coming: u32,
+    /// The group's instances join the wrong cluster.
+    pub is_astray: bool,
     pub is_too_large: bool,
     pub is_failing: bool,
     pub is_at_max_size: bool,
+    /// The group is below its desired capacity, and about to launch.
+    pub is_short: bool,
     /// An instance has joined since the group was last empty.
     pub has_hosts: bool,
     pub warm_at: Time,
     /// How long launches failed, whether or not a task waited.
     pub failing: Seconds,
-    held: [Held; 6],
+    held: [Held; 7],
     now: Time,
 }
 
@@ -67,10 +72,11 @@ impl Backlog {
     fn hold(&self) -> Hold {
         let is_stalled = self.coming == 0;
         match self {
+            _ if self.is_astray => Hold::Astray,
             _ if self.is_too_large => Hold::TooLarge,
             _ if is_stalled && self.is_failing => Hold::LaunchesFailed,
-            _ if is_stalled && self.is_at_max_size => Hold::MaxSize,
-            _ if is_stalled && self.now < self.warm_at => Hold::WarmUp,
+            _ if is_stalled && !self.is_short && self.is_at_max_size => Hold::MaxSize,
+            _ if is_stalled && !self.is_short && self.now < self.warm_at => Hold::WarmUp,
             _ if !self.has_hosts => Hold::ColdStart,
             _ => Hold::ScaleOut,
         }

@@ -33,6 +33,8 @@ pub enum Cause {
         step: u32,
         launched: u32,
         never_used: u32,
+        /// How long those were billed.
+        never_used_s: Seconds,
     },
     /// Tasks waited for the instances that the group was created with.
     FirstBoot,
@@ -51,17 +53,25 @@ pub enum Cause {
     /// The waiting tasks did not fit the group's smallest type, so the metric left them out.
     TooLarge {
         held_s: Seconds,
+        /// How long instances stood empty meanwhile, with no scale-in.
+        idle_s: Seconds,
     },
     /// The other fields are those of the failure that left the most `missing`, in capacity units.
     LaunchesFailed {
         short_s: Seconds,
         purchase: Purchase,
         missing: u32,
+        /// How many pools refused, and what the first said.
+        pools: usize,
         refusal: Option<String>,
     },
     QueueFull {
         limit: u32,
         full_s: Seconds,
+    },
+    /// Standalone tasks found no room and had no queue to wait in, for want of managed scaling.
+    NoRoom {
+        refused_s: Seconds,
     },
     TimedOut {
         times: u64,
@@ -118,14 +128,14 @@ pub enum Cause {
         instances: u32,
         tasks: u64,
     },
-    /// The agents were told to join `cluster`, which does not exist.
+    /// The agents were told to join `cluster`, which does not exist or is not their provider's.
     NeverJoined {
         cluster: ClusterName,
         instances: u32,
     },
     /// `launched` counts the instances that started while deployments' tasks were waiting.
     Deployments {
-        service: ServiceName,
+        services: Vec<ServiceName>,
         deployments: u32,
         longest_s: Seconds,
         launched: u32,

@@ -19,11 +19,13 @@ struct Rollout {
     progressed: Time,
     found_no_room: bool,
     limits: Option<Stuck>,
-    launched: u32,
+    has_launched: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-struct Finished {
+/// The deployments of one cluster for which it grew.
+#[derive(Clone, Debug, Default)]
+struct Growth {
+    services: BTreeSet<ServiceId>,
     deployments: u32,
     longest: Seconds,
     launched: u32,
@@ -32,7 +34,7 @@ struct Finished {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Deployments {
     rolling: BTreeMap<ServiceId, Rollout>,
-    finished: BTreeMap<ServiceId, Finished>,
+    growth: BTreeMap<ClusterId, Growth>,
 }
 
 impl Deployments {
@@ -41,8 +43,14 @@ impl Deployments {
             Event::DeploymentStarted { cluster, service } => {
                 let (id, cluster) = (cloud.service_id(cluster, service)?, cloud.cluster_id(cluster.as_str())?);
                 // One that replaces an unfinished one carries it on.
-                let rollout =
-                    Rollout { cluster, began: time, progressed: time, found_no_room: false, limits: None, launched: 0 };
+                let rollout = Rollout {
+                    cluster,
+                    began: time,
+                    progressed: time,
+                    found_no_room: false,
+                    limits: None,
+                    has_launched: false,
+                };
                 self.rolling.entry(id).or_insert(rollout);
             }
             _ if self.rolling.is_empty() => {}
@@ -63,35 +71,38 @@ impl Deployments {
         Some(())
     }
 
-    /// Managed scaling launched an instance for these clusters.
+    /// Managed scaling launched an instance for these clusters. It counts once, however many deployments wait.
     pub fn launched(&mut self, time: Time, clusters: &BTreeSet<ClusterId>) {
-        let waiting =
-            self.rolling.values_mut().filter(|rollout| rollout.found_no_room && clusters.contains(&rollout.cluster));
-        waiting.for_each(|rollout| (rollout.launched, rollout.progressed) = (rollout.launched + 1, time));
+        let mut grown = None;
+        for rollout in self.rolling.values_mut().filter(|one| one.found_no_room && clusters.contains(&one.cluster)) {
+            (rollout.has_launched, rollout.progressed, grown) = (true, time, Some(rollout.cluster));
+        }
+        grown.into_iter().for_each(|cluster| self.growth.entry(cluster).or_default().launched += 1);
     }
 
     fn end(&mut self, time: Time, service: ServiceId) {
-        let Some(rollout) = self.rolling.remove(&service).filter(|rollout| rollout.launched > 0) else { return };
-        let finished = self.finished.entry(service).or_default();
-        finished.deployments += 1;
-        finished.longest = finished.longest.max(time - rollout.began);
-        finished.launched += rollout.launched;
+        let Some(rollout) = self.rolling.remove(&service).filter(|rollout| rollout.has_launched) else { return };
+        let growth = self.growth.entry(rollout.cluster).or_default();
+        growth.services.insert(service);
+        growth.deployments += 1;
+        growth.longest = growth.longest.max(time - rollout.began);
     }
 
     pub fn explanations(&self, cloud: &Cloud) -> Vec<Explanation> {
-        let mut explanations = Vec::new();
-        for (id, service) in cloud.services() {
-            let name = || service.spec.service_name.clone();
-            let finished = self.finished.get(&id).map(|&Finished { deployments, longest, launched }| {
-                Cause::Deployments { service: name(), deployments, longest_s: longest, launched }
-            });
-            let stuck = self.rolling.get(&id).filter(|rollout| rollout.is_stuck(cloud.now())).map(|rollout| {
-                Cause::DeploymentStuck { service: name(), since_s: rollout.began, limits: rollout.limits }
-            });
-            let explain = |cause| Explanation::unpriced(service.spec.cluster.to_string(), cause);
-            explanations.extend(finished.into_iter().chain(stuck).map(explain));
-        }
-        explanations
+        let name = |id: &ServiceId| Some(cloud.service(*id)?.spec.service_name.clone());
+        let grown = self.growth.iter().filter(|(_, growth)| growth.deployments > 0).map(|(cluster, growth)| {
+            let Growth { deployments, longest: longest_s, launched, .. } = *growth;
+            let services = growth.services.iter().filter_map(name).collect();
+            (*cluster, Cause::Deployments { services, deployments, longest_s, launched })
+        });
+        let stuck = self.rolling.iter().filter(|(_, rollout)| rollout.is_stuck(cloud.now()));
+        let stuck = stuck.filter_map(|(id, &Rollout { cluster, began, limits, .. })| {
+            Some((cluster, Cause::DeploymentStuck { service: name(id)?, since_s: began, limits }))
+        });
+        let explain = |(cluster, cause)| {
+            Some(Explanation::unpriced(cloud.cluster(cluster)?.spec.cluster_name.to_string(), cause))
+        };
+        grown.chain(stuck).filter_map(explain).collect()
     }
 }
 

@@ -22,13 +22,18 @@ pub(super) struct Entry {
     pub host: Host,
     pub occasion: Occasion,
     pub has_run_task: bool,
-    pub never_joined: bool,
+    /// It was told to join a cluster that does not exist, or is not its provider's.
+    pub is_astray: bool,
     /// With the number of tasks that it had.
     pub lost: Option<(Loss, u32)>,
     is_coming: bool,
 }
 
 impl Entry {
+    pub fn never_joined(&self) -> bool {
+        self.is_astray && !self.has_run_task
+    }
+
     /// A loss counts once, at the first sign of it. A group's own choice is one only if the instance has tasks.
     pub fn lose(&mut self, to: Loss) {
         if to != Loss::Termination || self.host.tasks > 0 {
@@ -48,8 +53,8 @@ pub(super) struct GroupLedger {
     pub first_cold_start: Option<(u32, u32)>,
     pub flaps: u32,
     pub scale_outs: u32,
-    /// The cluster that its agents are told to join, if there is none of that name.
-    pub missing_cluster: Option<ClusterName>,
+    /// The cluster that its agents are told to join, if that is a wrong one.
+    pub wrong_cluster: Option<ClusterName>,
     pub worst_failure: Option<LaunchFailure>,
     /// The occasion of the latest scale-out, and how many of its launches are still to come.
     step: (Occasion, u32),
@@ -69,9 +74,12 @@ impl GroupLedger {
         self.max_size = group.spec.max_size;
         self.census.keep.min_size = group.spec.min_size;
         self.backlog.is_at_max_size = group.desired >= group.spec.max_size;
-        self.backlog.is_failing &= group.capacity() < group.desired;
+        self.backlog.is_short = group.capacity() < group.desired;
+        self.backlog.is_failing &= self.backlog.is_short;
         self.backlog.has_hosts &= group.desired > 0;
-        self.backlog.warm_at = group.last_launch().map_or(Time::ZERO, |launch| launch + self.warm_up);
+        // Scale-out resumes with the first datapoint after the warm-up.
+        let warm = group.last_launch().filter(|_| self.warm_up > Seconds::ZERO).map(|launch| launch + self.warm_up);
+        self.backlog.warm_at = warm.map_or(Time::ZERO, |warm| Time(warm.0.next_multiple_of(Seconds::MINUTE.0)));
     }
 
     pub fn record(&mut self, event: &Event) {

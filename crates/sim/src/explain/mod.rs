@@ -7,9 +7,11 @@ mod cause;
 mod deployments;
 mod ledger;
 mod occupancy;
+mod queue;
 mod rank;
 mod tally;
 mod watch;
 
 pub use cause::{Cause, Dimension, Explanation, Loss, Shares};
+pub use queue::Refusal;
 pub use watch::Explainer;

@@ -40,6 +40,8 @@ pub(super) struct Waste {
     pub for_target: u64,
     /// Idle, and kept by no setting.
     pub surplus: u64,
+    /// The same, while tasks that are too large keep ECS from scaling in.
+    pub stalled: u64,
     pub unpacked: u64,
 }
 
@@ -47,6 +49,7 @@ pub(super) struct Waste {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Census {
     pub keep: Keep,
+    pub is_stalled: bool,
     pub most_thin: u32,
     idle: u32,
     busy: u32,
@@ -72,8 +75,10 @@ impl Census {
         };
         tick(&mut self.clocks.at_min_size, at_min_size, self.idle);
         tick(&mut self.clocks.for_target, for_target, self.idle);
-        tick(&mut self.clocks.surplus, self.idle - at_min_size - for_target, self.idle);
-        tick(&mut self.clocks.unpacked, self.thin / 2, self.thin);
+        let unwanted = if self.is_stalled { &mut self.clocks.stalled } else { &mut self.clocks.surplus };
+        tick(unwanted, self.idle - at_min_size - for_target, self.idle);
+        let removable = self.busy.saturating_sub(self.keep.min_size);
+        tick(&mut self.clocks.unpacked, (self.thin / 2).min(removable), self.thin);
     }
 
     fn count(&mut self, used: Use, change: i32) {
@@ -165,6 +170,7 @@ impl Host {
                 self.waste.at_min_size += clocks.at_min_size - then.at_min_size;
                 self.waste.for_target += clocks.for_target - then.for_target;
                 self.waste.surplus += clocks.surplus - then.surplus;
+                self.waste.stalled += clocks.stalled - then.stalled;
             }
             Use::Thin => self.waste.unpacked += clocks.unpacked - then.unpacked,
             Use::Stranding(exhausted) => {
@@ -252,6 +258,12 @@ mod tests {
         let half = Some(Resources::new(1024, 1024));
         let unpacked = |tasks: &[_]| seconds(&after_100_seconds(Keep::default(), tasks), |waste| waste.unpacked);
         assert_eq!([unpacked(&[half]), unpacked(&[half; 2]), unpacked(&[half; 5])], [0, 100, 200]);
+    }
+
+    #[test]
+    fn repacking_saves_nothing_below_the_minimum_size() {
+        let hosts = after_100_seconds(Keep { min_size: 3, target: None }, &[Some(Resources::new(1024, 1024)); 4]);
+        assert_eq!(seconds(&hosts, |waste| waste.unpacked), 100);
     }
 
     #[test]

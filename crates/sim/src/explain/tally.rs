@@ -15,18 +15,18 @@ pub(super) struct Billed<'a> {
 
 impl Billed<'_> {
     fn is_spare_of(&self, occasion: Occasion) -> bool {
-        self.entry.occasion == occasion && !self.entry.has_run_task && !self.entry.never_joined && !self.is_kept()
+        self.entry.occasion == occasion && !self.entry.has_run_task && !self.entry.never_joined() && !self.is_kept()
     }
 
     /// Whether a setting wanted it there, empty, for most of its idle time.
     fn is_kept(&self) -> bool {
         let waste = self.entry.host.waste;
-        waste.at_min_size + waste.for_target > waste.surplus
+        waste.at_min_size + waste.for_target + waste.stalled > waste.surplus
     }
 
     /// Whether one cause accounts for its whole bill, so that its seconds are not counted again.
     fn is_written_off(&self) -> bool {
-        self.entry.never_joined || self.is_spare_of(Occasion::ColdStart) || self.is_spare_of(Occasion::Flap)
+        self.entry.never_joined() || self.is_spare_of(Occasion::ColdStart) || self.is_spare_of(Occasion::Flap)
     }
 }
 
@@ -48,7 +48,8 @@ impl Tally<'_> {
     pub fn explanations(&self) -> Vec<Explanation> {
         let stranded = Dimension::ALL.map(|exhausted| self.stranded(exhausted));
         let lost = [Loss::SpotInterruption, Loss::Failure, Loss::Termination].map(|to| self.lost(to));
-        let others = [self.cold_start(), self.flapping(), self.never_joined(), self.launches_failed()];
+        let others =
+            [self.cold_start(), self.flapping(), self.never_joined(), self.launches_failed(), self.too_large()];
         others.into_iter().chain(self.waits()).chain(self.waste()).chain(stranded).chain(lost).flatten().collect()
     }
 
@@ -81,7 +82,9 @@ impl Tally<'_> {
         };
         let (launched, _) = self.whole_bills(|instance| instance.entry.occasion == Occasion::ColdStart);
         let (never_used, cost) = self.whole_bills(|instance| instance.is_spare_of(Occasion::ColdStart));
-        let cause = Cause::ColdStart { times: self.group.cold_starts, waiting, step, launched, never_used };
+        let spares = self.instances.iter().filter(|instance| instance.is_spare_of(Occasion::ColdStart));
+        let (times, never_used_s) = (self.group.cold_starts, spares.map(|spare| spare.entry.host.billed).sum());
+        let cause = Cause::ColdStart { times, waiting, step, launched, never_used, never_used_s };
         Some(self.explain(cause, cost, wait))
     }
 
@@ -93,9 +96,9 @@ impl Tally<'_> {
     }
 
     fn never_joined(&self) -> Option<Explanation> {
-        let (instances, cost) = self.whole_bills(|instance| instance.entry.never_joined);
-        let cluster = self.group.missing_cluster.clone()?;
-        (instances > 0).then(|| self.explain(Cause::NeverJoined { cluster, instances }, cost, Seconds::ZERO))
+        let (instances, cost) = self.whole_bills(|instance| instance.entry.never_joined());
+        let (cluster, wait) = (self.group.wrong_cluster.clone()?, self.group.backlog.held(Hold::Astray).wait);
+        (instances > 0).then(|| self.explain(Cause::NeverJoined { cluster, instances }, cost, wait))
     }
 
     fn launches_failed(&self) -> Option<Explanation> {
@@ -104,12 +107,19 @@ impl Tally<'_> {
             short_s: backlog.failing,
             purchase: failure.purchase,
             missing: failure.missing,
+            pools: failure.refused.len(),
             refusal: failure.refused.first().map(ToString::to_string),
         };
         Some(self.explain(cause, Usd::ZERO, backlog.held(Hold::LaunchesFailed).wait))
     }
 
-    fn waits(&self) -> [Option<Explanation>; 4] {
+    fn too_large(&self) -> Option<Explanation> {
+        let (held, idle) = (self.group.backlog.held(Hold::TooLarge), self.spent(|entry| entry.host.waste.stalled));
+        let cause = Cause::TooLarge { held_s: held.length, idle_s: idle.length };
+        (held.wait > Seconds::ZERO).then(|| self.explain(cause, idle.cost, held.wait))
+    }
+
+    fn waits(&self) -> [Option<Explanation>; 3] {
         let GroupLedger { scale_outs, warm_up, max_size, .. } = *self.group;
         let held = |hold, cause: &dyn Fn(Seconds) -> Cause| {
             let held = self.group.backlog.held(hold);
@@ -119,7 +129,6 @@ impl Tally<'_> {
             held(Hold::ScaleOut, &|_| Cause::ScaleOut { times: scale_outs }).filter(|_| scale_outs > 0),
             held(Hold::WarmUp, &|held_s| Cause::WarmUp { warm_up_s: warm_up, held_s }),
             held(Hold::MaxSize, &|held_s| Cause::MaxSize { max_size, held_s }),
-            held(Hold::TooLarge, &|held_s| Cause::TooLarge { held_s }),
         ]
     }
 

@@ -6,22 +6,16 @@ use plimsoll_cloud::autoscaling::{self, GroupId, Need};
 use plimsoll_cloud::ec2::{self, Ending, InstanceId};
 use plimsoll_cloud::ecs::{self, Provider, ProviderId, Purpose, Stop, Task};
 use plimsoll_cloud::{Cloud, Event, Id};
-use plimsoll_model::{ClusterName, GroupName, Seconds, Time, Usd};
+use plimsoll_model::{ClusterName, GroupName, Time, Usd};
 
 use super::deployments::Deployments;
 use super::ledger::{Entry, GroupLedger};
 use super::occupancy::Change;
+use super::queue::{Queue, Refusal};
 use super::rank::rank;
 use super::tally::{Billed, Tally};
 use super::{Cause, Explanation, Loss};
 use crate::NeverStarted;
-
-#[derive(Default)]
-struct Queue {
-    full_since: Option<Time>,
-    full: Seconds,
-    time_outs: u64,
-}
 
 #[derive(Default)]
 pub struct Explainer {
@@ -45,6 +39,11 @@ impl Explainer {
         }
     }
 
+    /// The standalone tasks that ECS refused, and that wait to be submitted again, became `change` more.
+    pub fn refused(&mut self, time: Time, cluster: &ClusterName, refusal: Refusal, change: i64) {
+        self.queues.entry(cluster.clone()).or_default().refuse(time, refusal, change);
+    }
+
     fn ecs(&mut self, time: Time, event: &ecs::Event, cloud: &Cloud) -> Option<()> {
         use ecs::Event::*;
         match event {
@@ -55,29 +54,38 @@ impl Explainer {
                 self.count_waiting(time, lack.and(provider)?, cloud)?;
             }
             &TaskStopped { task, reason } => self.task_stopped(time, cloud.task(task)?, reason, cloud)?,
-            &InstanceRegistered { instance, .. } => {
-                self.change(time, instance, Change::Joined(cloud.host(instance)?.registered), cloud);
+            InstanceRegistered { instance, cluster, .. } => {
+                let host = cloud.host(*instance)?;
+                self.change(time, *instance, Change::Joined(host.registered), cloud);
+                let expected = &cloud.provider(host.provider?)?.clusters;
+                if !expected.is_empty() && !expected.contains(&host.cluster) {
+                    self.went_astray(time, *instance, cluster, cloud)?;
+                }
             }
             InstanceNeverJoins { instance, cluster } => {
                 // A group that has nothing to do with ECS is not expected to join.
                 let launched = cloud.instance(*instance)?;
-                let is_awaited = launched.agent().cluster.is_some() || provider_of(launched.group?, cloud).is_some();
-                slot(&mut self.instances, *instance).never_joined = is_awaited;
-                self.group(time, launched.group?).missing_cluster = Some(cluster.clone());
+                if launched.agent().cluster.is_some() || provider_of(launched.group?, cloud).is_some() {
+                    self.went_astray(time, *instance, cluster, cloud)?;
+                }
             }
             Metric { provider, reason, .. } => {
                 let group = cloud.provider(cloud.provider_id(provider.as_str())?)?.group?;
                 let ledger = self.group(time, group);
-                ledger.backlog.is_too_large = reason.is_stalled();
+                (ledger.backlog.is_too_large, ledger.census.is_stalled) = (reason.is_stalled(), reason.is_stalled());
                 ledger.refresh(cloud.group(group)?, provider_of(group, cloud));
             }
-            QueueFull { cluster, .. } => self.queues.entry(cluster.clone()).or_default().full_since = Some(time),
-            QueueHasRoom { cluster } => {
-                let queue = self.queues.get_mut(cluster)?;
-                queue.full += time - queue.full_since.take()?;
-            }
+            QueueFull { cluster, .. } => self.queues.entry(cluster.clone()).or_default().set_full(time, true),
+            QueueHasRoom { cluster } => self.queues.get_mut(cluster)?.set_full(time, false),
             _ => {}
         }
+        Some(())
+    }
+
+    fn went_astray(&mut self, time: Time, instance: InstanceId, cluster: &ClusterName, cloud: &Cloud) -> Option<()> {
+        slot(&mut self.instances, instance).is_astray = true;
+        let ledger = self.group(time, cloud.instance(instance)?.group?);
+        (ledger.wrong_cluster, ledger.backlog.is_astray) = (Some(cluster.clone()), true);
         Some(())
     }
 
@@ -155,13 +163,19 @@ impl Explainer {
     }
 
     /// What mattered, the most first, in a run that ends with `cloud` and a bill of `cost`.
-    pub fn finish(mut self, cloud: &Cloud, cost: Usd, never_started: &[NeverStarted]) -> Vec<Explanation> {
+    pub fn finish(
+        mut self,
+        cloud: &Cloud,
+        cost: Usd,
+        submitted: u64,
+        never_started: &[NeverStarted],
+    ) -> Vec<Explanation> {
         self.close(cloud);
         let mut explanations: Vec<_> = never_started.iter().map(explain_never_started).collect();
         explanations.extend(self.deployments.explanations(cloud));
-        explanations.extend(self.queues.iter().flat_map(|(cluster, queue)| queue.explanations(cluster, cloud)));
+        explanations.extend(self.queues.iter_mut().flat_map(|(cluster, queue)| queue.explanations(cluster, cloud)));
         explanations.extend(self.tallies(cloud).values().flat_map(Tally::explanations));
-        rank(&mut explanations, cost);
+        rank(&mut explanations, cost, submitted);
         explanations
     }
 
@@ -185,18 +199,6 @@ impl Explainer {
             }
         }
         tallies
-    }
-}
-
-impl Queue {
-    fn explanations(&self, cluster: &ClusterName, cloud: &Cloud) -> impl Iterator<Item = Explanation> {
-        let assumed = &cloud.settings().assumptions.ecs;
-        let full_s = self.full + (cloud.now() - self.full_since.unwrap_or(cloud.now()));
-        let causes = [
-            (full_s > Seconds::ZERO).then_some(Cause::QueueFull { limit: assumed.queue_limit, full_s }),
-            (self.time_outs > 0).then_some(Cause::TimedOut { times: self.time_outs, after_s: assumed.queue_timeout }),
-        ];
-        causes.into_iter().flatten().map(|cause| Explanation::unpriced(cluster.to_string(), cause))
     }
 }
 

@@ -1,10 +1,10 @@
 //! Each instance's work and bill, and each group's and provider's size over time.
 
 use plimsoll_cloud::autoscaling::GroupId;
-use plimsoll_cloud::ec2::{Instance, InstanceId};
+use plimsoll_cloud::ec2::{Instance, InstanceId, InstanceState};
 use plimsoll_cloud::ecs::ProviderId;
 use plimsoll_cloud::{Cloud, Id};
-use plimsoll_model::{Purchase, Resources, Seconds, Time};
+use plimsoll_model::{Purchase, Rate, Resources, Seconds, Time};
 
 use crate::{GroupRecord, GroupRow, InstanceRecord, ProviderRecord, ProviderRow};
 
@@ -125,6 +125,13 @@ impl Fleet {
         }
         &mut self.work[id.index()]
     }
+}
+
+/// What the instances that are starting or running cost an hour, at present prices.
+pub fn rate(cloud: &Cloud) -> Rate {
+    let spot = |instance: &Instance| cloud.spot_price(&instance.instance_type, &instance.zone, cloud.now());
+    let billed = cloud.live_instances().map(|(_, one)| one).filter(|one| one.state != InstanceState::Stopped);
+    billed.map(|one| spot(one).filter(|_| one.purchase == Purchase::Spot).unwrap_or(one.rate)).sum()
 }
 
 fn registered(cloud: &Cloud, instance: &Instance) -> Resources {

@@ -26,7 +26,7 @@ pub struct Ledger {
     fleet: Fleet,
     meter: Meter,
     floor: Floor,
-    explainer: Explainer,
+    pub explainer: Explainer,
 }
 
 impl Ledger {
@@ -124,21 +124,23 @@ impl Ledger {
         instances.iter().for_each(|instance| *cost_by_purchase.entry(instance.purchase).or_default() += instance.cost);
         let (usage, series) = self.meter.finish(cloud.now());
         let (cost, never_started) = (cost_by_purchase.values().copied().sum(), self.unstarted.finish());
+        let submitted = self.tasks.started + self.tasks.never_started;
         Run {
             policy,
             duration: cloud.now().elapsed(),
             cost,
             fee: Usd::ZERO,
             cost_by_purchase,
+            rate_at_end: fleet::rate(cloud),
             floor: self.floor.total(cloud.now()),
-            tasks: TaskCounts { submitted: self.tasks.started + self.tasks.never_started, ..self.tasks },
+            tasks: TaskCounts { submitted, ..self.tasks },
             wait: self.waits.summary(),
             usage,
             instances,
             providers,
             groups,
             services: self.services.finish(cloud),
-            explanations: self.explainer.finish(cloud, cost, &never_started),
+            explanations: self.explainer.finish(cloud, cost, submitted, &never_started),
             never_started,
             series,
             notes,

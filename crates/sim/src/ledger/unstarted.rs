@@ -31,10 +31,10 @@ impl fmt::Display for Hindrance<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Impossible(misfit) => misfit.fmt(f),
-            Self::Waiting(Some(lack)) => write!(f, "when it was last tried {lack}, and the run ended first"),
+            Self::Waiting(Some(lack)) => write!(f, "the run ended while it waited ({lack})"),
             Self::Waiting(None) => f.write_str("it was waiting for its turn when the run ended"),
             Self::Starting => f.write_str("it was placed, and still starting when the run ended"),
-            Self::Withdrawn(lack) => write!(f, "when it was tried {lack}, and its service was scaled in first"),
+            Self::Withdrawn(lack) => write!(f, "its service was scaled in while it waited ({lack})"),
         }
     }
 }
