@@ -7,8 +7,6 @@ use crate::Catalog;
 
 pub(crate) const PRICES: &str = include_str!("../data/ebs.csv");
 
-/// A twelfth of a year. AWS divides by the length of the calendar month.
-const MONTH: Seconds = Seconds(730 * Seconds::HOUR.0);
 const GP3_FREE_IOPS: u32 = 3000;
 const GP3_FREE_THROUGHPUT: u32 = 125;
 const IO2_TIER: u32 = 32_000;
@@ -16,17 +14,27 @@ const IO2_TIER: u32 = 32_000;
 impl Catalog {
     /// The volumes of one instance: the template's, and the image's root volume unless the template describes it.
     pub fn storage_rate(&self, template: &LaunchTemplate) -> Rate {
-        let devices = &template.block_device_mappings;
-        let root = devices.iter().find(|device| device.is_root()).and_then(|device| device.ebs).unwrap_or_default();
-        let others = devices.iter().filter(|device| !device.is_root()).filter_map(|device| device.ebs);
-        // Current images have a gp3 root volume; for any other, the API's default is gp2.
-        let others = others.map(|volume| self.monthly(volume, VolumeType::Gp2));
-        (self.monthly(root, VolumeType::Gp3) + others.sum()).per(MONTH)
+        self.volumes_rate(template, |_| true)
+    }
+
+    /// The part of [`Self::storage_rate`] that goes on once the instance is terminated.
+    pub fn kept_storage_rate(&self, template: &LaunchTemplate) -> Rate {
+        self.volumes_rate(template, |volume| volume.delete_on_termination == Some(false))
     }
 
     /// A gp3 volume with the performance that comes free, as a Managed Instance has.
     pub fn storage_rate_for_gib(&self, gib: u32) -> Rate {
-        self.monthly(Ebs { volume_size: Some(gib), ..Ebs::default() }, VolumeType::Gp3).per(MONTH)
+        self.monthly(Ebs { volume_size: Some(gib), ..Ebs::default() }, VolumeType::Gp3).per(Seconds::MONTH)
+    }
+
+    fn volumes_rate(&self, template: &LaunchTemplate, counts: impl Fn(&Ebs) -> bool) -> Rate {
+        let devices = &template.block_device_mappings;
+        let root = devices.iter().find(|device| device.is_root()).and_then(|device| device.ebs).unwrap_or_default();
+        let others = devices.iter().filter(|device| !device.is_root()).filter_map(|device| device.ebs);
+        // Current images have a gp3 root volume; for any other, the API's default is gp2.
+        let volumes = others.map(|volume| (volume, VolumeType::Gp2)).chain([(root, VolumeType::Gp3)]);
+        let costs = volumes.filter(|(volume, _)| counts(volume)).map(|(volume, kind)| self.monthly(volume, kind));
+        costs.sum::<Usd>().per(Seconds::MONTH)
     }
 
     fn monthly(&self, volume: Ebs, default_type: VolumeType) -> Usd {

@@ -123,8 +123,11 @@ impl Deployment<'_> {
                 cluster: service.cluster.clone(),
                 name: service.service_name.clone(),
             });
-            if let Some(host) = self.runs_elsewhere(service).filter(|_| service.validate().is_empty()) {
-                let note = Diagnostic::note(format!("`{}` runs on {host}, and is left out with its cost", service.id));
+            if service.launch_type == Some(LaunchType::External) && service.validate().is_empty() {
+                let note = Diagnostic::note(format!(
+                    "`{}` runs on external instances, and is left out with its cost",
+                    service.id
+                ));
                 self.notes.push(note.at(service.origin.position.as_ref()));
                 self.missing.insert(key);
                 continue;
@@ -134,15 +137,6 @@ impl Deployment<'_> {
             let needs = needs.into_iter().chain(providers_of(&service.capacity_provider_strategy));
             self.create(service, Some(key), needs, Service::validate, Cloud::create_service);
         }
-    }
-
-    fn runs_elsewhere(&self, service: &Service) -> Option<&'static str> {
-        let default =
-            self.stack.cluster(service.cluster.as_str()).map(|cluster| &cluster.default_capacity_provider_strategy);
-        if service.is_fargate(default.unwrap_or(&Strategy::default())) {
-            return Some("Fargate");
-        }
-        (service.launch_type == Some(LaunchType::External)).then_some("external instances")
     }
 
     fn policies(&mut self) {

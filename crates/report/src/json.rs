@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use plimsoll_model::{Diagnostic, Level};
 use plimsoll_sim::explain::Explanation;
 use plimsoll_sim::{
-    Amount, GroupRecord, InstanceRecord, NeverStarted, ProviderRecord, ProviderRow, Run, ServiceRecord, TaskCounts,
+    Amount, Bill, GroupRecord, InstanceRecord, NeverStarted, Provenance, ProviderRecord, ProviderRow, Run,
+    ServiceRecord, TaskCounts,
 };
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -21,6 +22,7 @@ struct Simulation<'a> {
     assumptions: Vec<Value>,
     warnings: Vec<Value>,
     notes: Vec<Value>,
+    not_included: &'static [&'static str],
     runs: Vec<RunView<'a>>,
 }
 
@@ -61,6 +63,7 @@ fn simulation(runs: &[Run]) -> Simulation<'_> {
         assumptions: notes(Level::Assumption),
         warnings: notes(Level::Warning),
         notes: notes(Level::Note),
+        not_included: &Bill::LEFT_OUT,
         runs: runs.iter().map(run).collect(),
     }
 }
@@ -77,6 +80,7 @@ fn run(run: &Run) -> RunView<'_> {
 fn summary(run: &Run) -> Value {
     let TaskCounts { submitted, started, never_started: never, interrupted, moved } = run.tasks;
     let unused = |resource: fn(Amount) -> u64| run.usage.unused(resource);
+    let (bill, plan) = (&run.bill, run.bill.savings_plan.unwrap_or_default());
     let by_purchase = run.cost_by_purchase.iter().map(|(purchase, cost)| (purchase, cost.dollars()));
     json!({
         "policy": run.policy.name(),
@@ -84,6 +88,16 @@ fn summary(run: &Run) -> Value {
         "cost_usd": run.cost.dollars(),
         "usd_per_hour_at_end": run.rate_at_end.dollars(),
         "fee_usd": run.fee.dollars(),
+        "fargate_usd": bill.fargate.dollars(),
+        "own_fargate_usd": bill.own_fargate.dollars(),
+        "storage_usd": bill.storage.dollars(),
+        "list_usd": bill.list.dollars(),
+        "covered_usd": plan.covered.dollars(),
+        "commitment_usd": plan.commitment.dollars(),
+        "unused_commitment_usd": plan.unused.dollars(),
+        "discount_usd": bill.discount.dollars(),
+        "billed_usd": bill.billed.dollars(),
+        "prices": {"ebs": bill.ebs_prices.map(provenance), "fargate": bill.fargate_prices.map(provenance)},
         "floor_usd": run.floor.dollars(),
         "cost_by_purchase_usd": by_purchase.collect::<BTreeMap<_, _>>(),
         "tasks": {
@@ -96,6 +110,10 @@ fn summary(run: &Run) -> Value {
         "never_started": Rows(&run.never_started, never_started),
         "explanations": Rows(&run.explanations, explanation),
     })
+}
+
+fn provenance(prices: Provenance) -> Value {
+    json!({"source": prices.source, "date": prices.date})
 }
 
 fn explanation(explanation: &Explanation) -> Value {

@@ -5,6 +5,7 @@
 pub mod explain;
 
 mod amount;
+mod bill;
 mod caveats;
 mod driver;
 mod floor;
@@ -13,9 +14,12 @@ mod meter;
 mod observer;
 mod policy;
 mod run;
+mod what_if;
 
 pub use amount::Amount;
+pub use bill::{Bill, PlanOutcome, Provenance};
 pub use driver::{ASSUMED_WORKLOAD, simulate};
 pub use observer::{Observer, Progress};
 pub use policy::{Policy, UnknownPolicy};
 pub use run::*;
+pub use what_if::{Blocker, BlockerKind};

@@ -7,15 +7,20 @@ use std::str::FromStr;
 pub enum Policy {
     /// AWS, as the stack configures it.
     Ecs,
+    /// What if each task ran on Fargate?
+    Fargate,
 }
 
 impl Policy {
-    pub const ALL: [Self; 1] = [Self::Ecs];
+    pub const ALL: [Self; 2] = [Self::Ecs, Self::Fargate];
+    /// The rule of the error that says why a policy cannot apply to a stack.
+    pub const INAPPLICABLE: &str = "inapplicable-policy";
 
     /// As the command line and the results spell it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Ecs => "ecs",
+            Self::Fargate => "fargate",
         }
     }
 }

@@ -7,20 +7,21 @@ use plimsoll_model::{
 };
 
 use crate::explain::Explanation;
-use crate::{Amount, Policy};
+use crate::{Amount, Bill, Blocker, Policy};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub policy: Policy,
     pub duration: Seconds,
-    /// Instances at list or Spot prices, plus `fee`.
+    /// Instances and Fargate tasks at list or Spot prices, plus `fee`.
     pub cost: Usd,
     pub fee: Usd,
     /// `cost` less `fee`, for each purchase option that was used.
     pub cost_by_purchase: BTreeMap<Purchase, Usd>,
-    /// What the instances that are left at the end cost an hour.
+    /// What the instances and Fargate tasks that are left at the end cost an hour.
     pub rate_at_end: Rate,
-    /// The cheapest fractional On-Demand fleet for the workload as asked, over time.
+    pub bill: Bill,
+    /// The cheapest fractional On-Demand fleet, over time, for the workload that the stack asks of instances.
     pub floor: Usd,
     pub tasks: TaskCounts,
     pub wait: Waits,
@@ -36,8 +37,17 @@ pub struct Run {
     pub series: Vec<Sample>,
     /// What mattered, the most first.
     pub explanations: Vec<Explanation>,
+    /// What would have to change for the stack to move to the policy's kind of capacity.
+    pub blockers: Vec<Blocker>,
     /// The warnings, assumptions and notes of the input and of the run, each once.
     pub notes: Vec<Diagnostic>,
+}
+
+impl Run {
+    /// The part of `cost` that `floor` is a bound for.
+    pub fn cost_against_floor(&self) -> Usd {
+        self.cost - self.bill.own_fargate
+    }
 }
 
 /// Daemon tasks are left out, and a task counts once however often it is submitted again.

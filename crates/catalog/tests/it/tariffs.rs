@@ -8,7 +8,8 @@ fn region(name: &str) -> Catalog {
 }
 
 fn device(name: &str, gib: u32, volume_type: Option<VolumeType>, iops: u32, throughput: u32) -> BlockDevice {
-    let ebs = Ebs { volume_size: Some(gib), volume_type, iops: Some(iops), throughput: Some(throughput) };
+    let ebs =
+        Ebs { volume_size: Some(gib), volume_type, iops: Some(iops), throughput: Some(throughput), ..Ebs::default() };
     BlockDevice { device_name: Some(name.into()), ebs: Some(ebs) }
 }
 

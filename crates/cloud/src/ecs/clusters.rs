@@ -112,8 +112,12 @@ impl Cloud {
         let mut violations: Vec<_> = violations.into_iter().map(|v| v.within("capacity_provider_strategy")).collect();
         if launch_type.is_some() && !own.is_empty() {
             violations.push(LaunchType::conflict_with_strategy());
-        } else if strategy.is_fargate() || matches!(launch_type, Some(LaunchType::Fargate | LaunchType::External)) {
-            violations.push(Violation::new("launch_type", "only tasks on EC2 are simulated", "use an EC2 provider"));
+        } else if launch_type == Some(LaunchType::External) {
+            violations.push(Violation::new(
+                "launch_type",
+                "external instances are not simulated",
+                "use EC2 or Fargate",
+            ));
         }
         ErrorCode::InvalidParameter.if_any(violations)
     }

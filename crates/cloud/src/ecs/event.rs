@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use plimsoll_model::{ClusterName, ProviderName, Seconds, ServiceName, Zone};
+use plimsoll_model::{ClusterName, ProviderName, Purchase, Seconds, ServiceName, Zone};
 use serde::{Deserialize, Serialize};
 
 use super::{Decision, Lack, Metric, TaskId};
@@ -23,6 +23,14 @@ pub enum Event {
         cpu: u32,
         memory_mib: u32,
         gpu: u32,
+        reason: Purpose,
+    },
+    /// The size is the one that Fargate bills.
+    FargateTaskLaunched {
+        task: TaskId,
+        purchase: Purchase,
+        cpu: u32,
+        memory_mib: u32,
         reason: Purpose,
     },
     TaskRunning {
@@ -118,6 +126,7 @@ impl Event {
             Self::TaskPlaced { reason, .. } => {
                 format!("Of the instances with room, this one ranked first for {reason}.")
             }
+            Self::FargateTaskLaunched { reason, .. } => format!("This is the smallest size that holds {reason}."),
             Self::TaskStopping { reason, .. } | Self::TaskStopped { reason, .. } => reason.to_string(),
             Self::InstanceNeverJoins { cluster, .. } => {
                 format!("Its agent was told to join the cluster {cluster}, which does not exist.")

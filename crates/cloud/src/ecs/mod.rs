@@ -4,6 +4,7 @@ mod clusters;
 mod daemons;
 mod draining;
 mod event;
+mod fargate;
 mod hosts;
 mod lack;
 mod managed_scaling;
@@ -23,6 +24,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 pub use clusters::Cluster;
 pub use event::{Drain, Event, Purpose, Stop, Stuck};
+pub use fargate::FargateTask;
 pub use hosts::Host;
 pub use lack::{Lack, Misfit};
 pub use managed_scaling::{Decision, Metric};
@@ -60,6 +62,8 @@ pub(crate) struct Ecs {
     services: Table<ServiceId, Service>,
     tasks: Table<TaskId, Task>,
     hosts: Table<InstanceId, Host>,
+    /// For On-Demand and for Spot.
+    fargate_quotas: [fargate::LaunchQuota; 2],
     #[serde(skip)]
     index: Index,
 }

@@ -3,7 +3,6 @@
 use plimsoll_model::ecs::Strategy;
 use plimsoll_model::{Seconds, Time};
 
-use super::room::Scope;
 use super::tasks::Rejection;
 use super::{Drain, Event, Purpose, Request, ServiceId, Stop, Stuck, Task, TaskId, TaskState};
 use crate::Cloud;
@@ -96,9 +95,8 @@ impl Cloud {
 
     /// How many of `tasks` each item of the service's strategy has.
     pub(super) fn counts_by_item(&self, strategy: &Strategy, tasks: &[TaskId]) -> Vec<u32> {
-        let providers = strategy.iter().map(|item| self.provider_id(item.capacity_provider.as_str()));
-        let count = |provider| tasks.iter().filter(|&&task| self.ecs.tasks[task].provider == provider).count() as u32;
-        providers.map(count).collect()
+        let count = |venue| tasks.iter().filter(|&&task| self.ecs.tasks[task].venue() == venue).count() as u32;
+        (0..strategy.len()).map(|item| count(self.venue(None, strategy, Some(item)))).collect()
     }
 
     /// Returns whether a task that is needed could not be created.
@@ -121,8 +119,8 @@ impl Cloud {
                 *throttled_until = Some(self.now.next_tick(Seconds::MINUTE));
                 break;
             }
-            let provider = item.and_then(|item| self.provider_id(strategy[item].capacity_provider.as_str()));
-            match self.launch_task(profile, Scope { cluster, provider }, Some(id), request) {
+            let venue = self.venue(self.ecs.services[id].spec.launch_type, &strategy, item);
+            match self.launch_at(venue, profile, Some(id), request) {
                 Ok(_) => {
                     let service = &mut self.ecs.services[id];
                     service.owed.pop_front();

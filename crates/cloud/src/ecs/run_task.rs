@@ -3,8 +3,8 @@
 use plimsoll_model::ecs::{LaunchType, Strategy, validate_placement};
 use plimsoll_model::{ClusterName, Violation};
 
+use super::fargate::Venue;
 use super::profile::Rules;
-use super::room::Scope;
 use super::tasks::Rejection;
 use super::{DefinitionId, Lack, Misfit, Placement, Purpose, Request, TaskId};
 use crate::{ApiError, Cloud, ErrorCode};
@@ -57,14 +57,16 @@ impl Cloud {
                 self.profile_for(cluster, request.task_definition, &request.placement)
             }
         };
+        let strategy = self.strategy_in_effect(cluster, request.launch_type, &request.capacity_provider_strategy);
+        self.check_fargate(request.launch_type, strategy, request.task_definition)?;
         let mut counts = [0; Strategy::MAX_ITEMS];
         let mut started = Started::default();
         for _ in 0..request.count {
             let strategy = self.strategy_in_effect(cluster, request.launch_type, &request.capacity_provider_strategy);
             let item = strategy.next(&counts).inspect(|&item| counts[item] += 1);
-            let provider = item.and_then(|item| self.provider_id(strategy[item].capacity_provider.as_str()));
+            let venue = self.venue(request.launch_type, strategy, item);
             let asked = Request { since: self.now, purpose: Purpose::Standalone };
-            match self.launch_task(profile, Scope { cluster, provider }, None, asked) {
+            match self.launch_at(venue, profile, None, asked) {
                 Ok(task) => started.tasks.push(task),
                 Err(Rejection::QueueFull(_)) if started.tasks.is_empty() => {
                     let message = "Tasks provisioning capacity limit exceeded.";
@@ -82,7 +84,7 @@ impl Cloud {
         let cluster = self.cluster_id(request.cluster.as_str())?;
         let strategy = self.strategy_in_effect(cluster, request.launch_type, &request.capacity_provider_strategy);
         let item = strategy.next(&[0; Strategy::MAX_ITEMS]);
-        let provider = item.and_then(|item| self.provider_id(strategy[item].capacity_provider.as_str()));
+        let Venue::Instances(provider) = self.venue(request.launch_type, strategy, item) else { return None };
         self.misfit(&Rules::new(&request.placement, self.definition(request.task_definition)?), cluster, provider)
     }
 

@@ -55,11 +55,15 @@ impl Service {
         self.is_deploying
     }
 
+    pub fn is_on_fargate(&self) -> bool {
+        self.strategy.leads_to_fargate(self.spec.launch_type)
+    }
+
     pub fn task_size(&self) -> Resources {
         self.task_size
     }
 
-    pub(super) fn names(&self) -> (ClusterName, ServiceName) {
+    pub fn names(&self) -> (ClusterName, ServiceName) {
         (self.spec.cluster.clone(), self.spec.service_name.clone())
     }
 }
@@ -152,7 +156,7 @@ impl Cloud {
 
     /// Why no instance could ever hold a task of the service, if none of any of its providers could.
     pub fn service_misfit(&self, id: ServiceId) -> Option<Misfit> {
-        let service = self.service(id)?;
+        let service = self.service(id).filter(|service| !service.is_on_fargate())?;
         let providers = service.strategy.iter().map(|item| self.provider_id(item.capacity_provider.as_str()));
         let providers = providers.chain(service.strategy.is_empty().then_some(None));
         let misfits = providers.map(|provider| self.misfit(self.rules(service.profile), service.cluster, provider));
@@ -259,9 +263,15 @@ impl Cloud {
             let help = "give it the launch type EC2 and no strategy";
             violations.push(Violation::new("scheduling_strategy", message, help).rule("daemon-with-strategy"));
         }
+        if spec.is_daemon() && spec.launch_type == Some(ecs::LaunchType::Fargate) {
+            let message = "a daemon service cannot run on Fargate";
+            violations.push(Violation::new("scheduling_strategy", message, "give it the launch type EC2"));
+        }
         ErrorCode::InvalidParameter.if_any(violations)?;
         let definition = self.definition_id(&spec.task_definition);
-        Ok((cluster, definition.ok_or_else(|| Self::unknown_definition(&spec.task_definition))?))
+        let definition = definition.ok_or_else(|| Self::unknown_definition(&spec.task_definition))?;
+        self.check_fargate(spec.launch_type, strategy, definition)?;
+        Ok((cluster, definition))
     }
 }
 

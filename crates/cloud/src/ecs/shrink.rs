@@ -18,9 +18,9 @@ impl Cloud {
         let mut counts = self.counts_by_item(&strategy, &census.staying);
         while census.staying.len() > keep(&self.ecs.services[id]) {
             let item = strategy.last(&counts).inspect(|&item| counts[item] -= 1);
-            let provider = item.and_then(|item| self.provider_id(strategy[item].capacity_provider.as_str()));
+            let venue = self.venue(None, &strategy, item);
             let tasks = || census.staying.iter().copied();
-            let of_provider = tasks().filter(|&task| self.ecs.tasks[task].provider == provider);
+            let of_provider = tasks().filter(|&task| self.ecs.tasks[task].venue() == venue);
             let Some(task) = self.least_wanted(id, of_provider).or_else(|| self.least_wanted(id, tasks())) else {
                 return;
             };

@@ -4,7 +4,7 @@ use plimsoll_model::{Resources, Seconds, Time, Violation};
 use serde::{Deserialize, Serialize};
 
 use super::room::Scope;
-use super::{Event, Lack, ProfileId, ProviderId, Purpose, Request, ServiceId, Stop, TaskId, Timer};
+use super::{Event, FargateTask, Lack, ProfileId, ProviderId, Purpose, Request, ServiceId, Stop, TaskId, Timer};
 use crate::ec2::InstanceId;
 use crate::{ApiError, Cloud, ErrorCode};
 
@@ -29,6 +29,7 @@ pub struct Task {
     /// `None` for a task that was started with a launch type.
     pub provider: Option<ProviderId>,
     pub instance: Option<InstanceId>,
+    pub fargate: Option<FargateTask>,
     /// What it reserves.
     pub size: Resources,
     pub state: TaskState,
@@ -144,6 +145,7 @@ impl Cloud {
             service,
             provider,
             instance: None,
+            fargate: None,
             size: self.rules(profile).shape.size,
             state: TaskState::Provisioning,
             request,
@@ -196,14 +198,14 @@ impl Cloud {
     /// A running task first leaves its load balancer and gets SIGTERM; any other stops at once.
     pub(super) fn begin_stopping(&mut self, id: TaskId, reason: Stop) {
         let task = &self.ecs.tasks[id];
-        let Some(instance) = task.instance.filter(|_| task.state == TaskState::Running) else {
+        if task.state != TaskState::Running {
             if task.state < TaskState::Running {
                 self.end_task(id, reason);
             }
             return;
-        };
+        }
         let definition = &self.ecs.definitions[self.ecs.profiles[task.profile].definition];
-        let timeout = definition.spec.stop_timeout().or(self.ecs.hosts[instance].stop_timeout);
+        let timeout = definition.spec.stop_timeout().or_else(|| self.ecs.hosts[task.instance?].stop_timeout);
         let shutdown = self.assumptions().ecs.task_stop.min(timeout.unwrap_or(DEFAULT_STOP_TIMEOUT));
         let deregistration = task.service.and_then(|service| self.ecs.services[service].spec.deregistration_delay);
         self.retire_task(id, reason);

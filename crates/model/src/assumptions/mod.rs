@@ -5,11 +5,13 @@
 mod auto_scaling;
 mod ec2;
 mod ecs;
+mod fargate;
 mod policies;
 
 pub use auto_scaling::AutoScalingAssumptions;
 pub use ec2::Ec2Assumptions;
 pub use ecs::EcsAssumptions;
+pub use fargate::FargateAssumptions;
 pub use policies::PolicyAssumptions;
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +22,7 @@ pub struct Assumptions {
     pub auto_scaling: AutoScalingAssumptions,
     pub scaling_policies: PolicyAssumptions,
     pub ecs: EcsAssumptions,
+    pub fargate: FargateAssumptions,
 }
 
 /// One parameter, as the manual and the results list it.
@@ -38,6 +41,7 @@ impl Assumptions {
             self.auto_scaling.parameters("auto_scaling"),
             self.scaling_policies.parameters("scaling_policies"),
             self.ecs.parameters("ecs"),
+            self.fargate.parameters("fargate"),
         ]
         .concat()
     }

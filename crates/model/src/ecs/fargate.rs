@@ -37,6 +37,20 @@ impl FargateSize {
         let holds = |size: &Self| needs.gpu == 0 && size.cpu >= needs.cpu && size.memory_mib >= needs.memory_mib;
         [Self::SMALLEST].into_iter().chain(stepped).find(holds)
     }
+
+    /// Why no size holds `needs`.
+    pub fn shortfall(needs: Resources) -> String {
+        if needs.gpu > 0 {
+            return "the task needs a GPU, and Fargate has none".to_owned();
+        }
+        format!("the task needs {needs}, and Fargate's largest size is {}", Resources::from(Self::LARGEST))
+    }
+}
+
+impl From<FargateSize> for Resources {
+    fn from(size: FargateSize) -> Self {
+        Self::new(size.cpu, size.memory_mib)
+    }
 }
 
 #[cfg(test)]

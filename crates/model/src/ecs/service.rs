@@ -68,11 +68,8 @@ impl Service {
 
     /// Whether its tasks run on Fargate, in a cluster whose default strategy is `default`.
     pub fn is_fargate(&self, default: &Strategy) -> bool {
-        match self.launch_type {
-            Some(launch_type) => launch_type == LaunchType::Fargate,
-            None if self.capacity_provider_strategy.is_empty() => default.is_fargate(),
-            None => self.capacity_provider_strategy.is_fargate(),
-        }
+        let own = &self.capacity_provider_strategy;
+        if own.is_empty() { default } else { own }.leads_to_fargate(self.launch_type)
     }
 
     pub fn minimum_healthy_percent(&self) -> u32 {

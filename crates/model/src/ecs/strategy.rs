@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
-use super::CapacityProvider;
+use super::{CapacityProvider, LaunchType};
 use crate::{ProviderName, Violation};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +31,11 @@ impl Strategy {
 
     pub fn is_fargate(&self) -> bool {
         !self.is_empty() && self.iter().all(|item| CapacityProvider::is_fargate(&item.capacity_provider))
+    }
+
+    /// Whether tasks run on Fargate that have this strategy in effect, and this launch type.
+    pub fn leads_to_fargate(&self, launch_type: Option<LaunchType>) -> bool {
+        launch_type.map_or_else(|| self.is_fargate(), |launch_type| launch_type == LaunchType::Fargate)
     }
 
     /// The item that gets the next task, given how many tasks each has.

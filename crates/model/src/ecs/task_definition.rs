@@ -20,7 +20,43 @@ pub struct TaskDefinition {
     pub placement_constraints: Vec<PlacementConstraint>,
     pub runtime_platform: RuntimePlatform,
     pub requires_compatibilities: Vec<String>,
+    pub ephemeral_storage: EphemeralStorage,
+    pub volumes: Vec<Volume>,
     pub unmodelled: Unmodelled,
+}
+
+/// The disk of a task on Fargate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct EphemeralStorage {
+    pub size_in_gib: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Volume {
+    pub host: Option<HostVolume>,
+    pub docker_volume_configuration: Option<DockerVolume>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct HostVolume {
+    pub source_path: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DockerVolume {
+    pub driver: Option<String>,
+}
+
+impl Volume {
+    /// Whether it is a path or a Docker volume of the instance.
+    pub fn needs_host(&self) -> bool {
+        let path = self.host.as_ref().and_then(|host| host.source_path.as_deref());
+        path.is_some_and(|path| !path.is_empty()) || self.docker_volume_configuration.is_some()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +69,7 @@ pub struct Container {
     pub port_mappings: Vec<PortMapping>,
     pub resource_requirements: Vec<ResourceRequirement>,
     pub stop_timeout: Option<Seconds>,
+    pub privileged: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

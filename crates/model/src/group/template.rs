@@ -119,6 +119,7 @@ pub struct Ebs {
     pub iops: Option<u32>,
     /// In MiB a second.
     pub throughput: Option<u32>,
+    pub delete_on_termination: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -68,6 +68,17 @@ pub struct Pricing {
     pub registered_memory: BTreeMap<TypeName, u32>,
     /// For the types of which no figure is known.
     pub registered_memory_percent: Option<u32>,
+    /// Taken off everything that the Savings Plan does not cover.
+    pub discount_percent: f64,
+    pub savings_plan: Option<SavingsPlan>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+pub struct SavingsPlan {
+    /// The commitment, which is spent at the plan's prices.
+    pub usd_per_hour: f64,
+    /// How far the plan's prices are below On-Demand.
+    pub discount_percent: f64,
 }
 
 /// Something that a user does in the middle of a run.

@@ -1,5 +1,6 @@
 //! The result of `simulate`, as an answer to read. It carries styles, which the output stream may strip.
 
+mod bill;
 mod chart;
 mod page;
 mod story;
@@ -72,9 +73,9 @@ fn assumptions(page: &mut Page, assumptions: &[&Diagnostic]) {
             &format!("{}, which --format json lists", count(others.len() as u64, "other")),
         );
     }
-    let always = "timings that AWS does not publish, such as boot times (docs/fidelity.md); no storage, traffic or \
-                  discounts in the cost";
+    let always = "timings that AWS does not publish, such as boot times (docs/fidelity.md)";
     page.hanging("  - ", Style::new(), always);
+    page.hanging("  - ", Style::new(), &bill::left_out());
 }
 
 fn with_help(note: &Diagnostic) -> String {

@@ -7,6 +7,7 @@ use anstyle::Style;
 use plimsoll_model::{Diagnostic, Level, Seconds, Usd};
 use plimsoll_sim::{Amount, InstanceRecord, Run, ServiceRecord};
 
+use super::bill;
 use super::page::{ALARMING, Page};
 use crate::text::{count, list, number, percent, roughly};
 
@@ -17,7 +18,7 @@ const MOST_SERVICES: usize = 5;
 const TELLING_LENGTH: Seconds = Seconds::minutes(30);
 
 pub(super) fn draw(page: &mut Page, run: &Run, cost_caveats: &[&Diagnostic]) {
-    page.field("Cost", PLAIN, &cost(run));
+    page.field("Cost", PLAIN, &bill::cost(run));
     for caveat in cost_caveats {
         let label = if caveat.level == Level::Warning { "Warning" } else { "Assumed" };
         page.field("", ALARMING, &format!("{label}: {}", super::with_help(caveat)));
@@ -25,6 +26,8 @@ pub(super) fn draw(page: &mut Page, run: &Run, cost_caveats: &[&Diagnostic]) {
     let figures = [
         ("A month", month(run)),
         ("Floor", floor(run)),
+        ("Storage", bill::storage(run)),
+        ("Billed", bill::billed(run)),
         ("Instances", Some(instances(run))),
         ("Unused", unused(run)),
         ("Tasks", tasks(run)),
@@ -38,13 +41,6 @@ pub(super) fn draw(page: &mut Page, run: &Run, cost_caveats: &[&Diagnostic]) {
     }
 }
 
-fn cost(run: &Run) -> String {
-    let parts: Vec<_> =
-        run.cost_by_purchase.iter().map(|(purchase, cost)| format!("{} {purchase}", precisely(*cost))).collect();
-    let split = if parts.len() > 1 { format!(" ({})", parts.join(", ")) } else { String::new() };
-    format!("{} for instances{split}", precisely(run.cost))
-}
-
 fn month(run: &Run) -> Option<String> {
     let mean = run.cost.scaled(Seconds::MONTH.0, run.duration.0);
     let mean = (run.duration >= TELLING_LENGTH).then(|| format!("{mean} extrapolated from this run"));
@@ -55,14 +51,18 @@ fn month(run: &Run) -> Option<String> {
 }
 
 /// With a third decimal where whole cents would not bear out the ratio of cost to floor.
-fn precisely(cost: Usd) -> String {
+pub(super) fn precisely(cost: Usd) -> String {
     if (0.005..0.1).contains(&cost.dollars()) { format!("${:.3}", cost.dollars()) } else { cost.to_string() }
 }
 
 fn floor(run: &Run) -> Option<String> {
     let floor = Some(run.floor).filter(|floor| *floor > Usd::ZERO)?;
-    let times = run.cost.dollars() / floor.dollars();
-    Some(format!("{} with the best allowed types, On-Demand, no waste; the cost is {times:.2}× that", precisely(floor)))
+    let times = run.cost_against_floor().dollars() / floor.dollars();
+    let aside = if run.bill.own_fargate > Usd::ZERO { ", leaving out the stack's own Fargate tasks" } else { "" };
+    Some(format!(
+        "{} with the best allowed types, On-Demand, no waste; the cost is {times:.2}× that{aside}",
+        precisely(floor)
+    ))
 }
 
 fn instances(run: &Run) -> String {

@@ -39,6 +39,8 @@ fn one_task(provider: &str) -> Run {
         Cause::ColdStart { times: 1, waiting: 1, step: 2, launched: 2, never_used: 1, never_used_s: Seconds(1000) };
     Run {
         policy: Policy::Ecs,
+        bill: Default::default(),
+        blockers: Vec::new(),
         duration: Seconds::minutes(30),
         cost: Usd::from_dollars(0.07),
         fee: Usd::ZERO,

@@ -12,7 +12,7 @@ use super::refused;
 /// The rule of the assumption, on which every figure of such a run rests.
 pub const ASSUMED_WORKLOAD: &str = "assumed-workload";
 
-const NAME: &str = "plimsoll-example";
+pub const NAME: &str = "plimsoll-example";
 const TASKS_PER_INSTANCE: u32 = 4;
 const MOST_INSTANCES: u32 = 3;
 const QUIET_COUNT: u32 = 2;

@@ -46,17 +46,14 @@ enum Obstacle {
 }
 
 impl<'a> Backlog<'a> {
-    /// Registers the batch's task definitions. `None` for one that would run on Fargate.
-    pub fn new(cloud: &mut Cloud, batch: &'a Declared<Batch>) -> Result<Option<Self>, Errors> {
+    /// Registers the batch's task definitions.
+    pub fn new(cloud: &mut Cloud, batch: &'a Declared<Batch>) -> Result<Self, Errors> {
         let missing =
             |what: &str| Diagnostic::unusable(format!("`{}` has no {what}", batch.id)).at(&batch.origin.position);
         let found = cloud.cluster_id(batch.cluster.as_str()).and_then(|id| Some((id, cloud.cluster(id)?)));
         let (cluster, found) = found.ok_or_else(|| missing("cluster"))?;
         let strategy =
             if batch.strategy.is_empty() { &found.spec.default_capacity_provider_strategy } else { &batch.strategy };
-        if strategy.is_fargate() {
-            return Ok(None);
-        }
         let launch_type = strategy.is_empty().then_some(LaunchType::Ec2);
         let mut definitions = Vec::new();
         for &size in batch.tasks.sizes() {
@@ -80,7 +77,7 @@ impl<'a> Backlog<'a> {
             ..RunTask::one(batch.cluster.clone(), DefinitionId(0))
         };
         let (waiting, has_started) = (BinaryHeap::new(), vec![false; batch.tasks.tasks().len()]);
-        Ok(Some(Self {
+        Ok(Self {
             batch,
             cluster,
             request,
@@ -90,7 +87,7 @@ impl<'a> Backlog<'a> {
             obstacle: None,
             has_started,
             reported: None,
-        }))
+        })
     }
 
     pub fn task(&self, index: u32) -> TraceTask {

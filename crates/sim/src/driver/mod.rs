@@ -3,6 +3,7 @@
 mod assumed;
 mod backlog;
 mod groups;
+mod outset;
 mod standalone;
 mod steps;
 mod world;
@@ -12,6 +13,7 @@ use plimsoll_model::scenario::{HORIZON, Scenario, Step};
 use plimsoll_model::{Diagnostic, Errors, Origin, Seconds, Time};
 
 pub use self::assumed::ASSUMED_WORKLOAD;
+use self::outset::Outset;
 use self::standalone::Standalone;
 use crate::caveats::price_notes;
 use crate::ledger::Ledger;
@@ -23,18 +25,9 @@ const EVENTS_PER_PROGRESS: usize = 4096;
 
 /// Runs a scenario under one policy. The same scenario gives the same result and the same events.
 pub fn simulate(scenario: &Scenario, policy: Policy, observer: &mut impl Observer) -> Result<Run, Errors> {
-    let mut cloud = world::empty_cloud(scenario)?;
-    let mut notes = scenario.stack.notes.clone();
-    inject_faults(&mut cloud, scenario)?;
-    notes.extend(cloud.deploy(&scenario.stack)?);
-    let mut steps = scenario.steps.clone();
-    if let Some((assumed, note)) = assumed::workload(&mut cloud, scenario)? {
-        steps.extend(assumed);
-        steps.sort_by_key(|step| step.at);
-        notes.push(note);
-    }
-    let standalone = Standalone::new(&mut cloud, &scenario.batches, &mut notes)?;
-    let ledger = Ledger::new(&cloud, world::floor_prices(&cloud, scenario)?);
+    let (Outset { scenario, mut cloud, steps, notes, blockers }, ledger) = outset::prepare(scenario, policy)?;
+    let scenario = scenario.as_ref();
+    let standalone = Standalone::new(&mut cloud, &scenario.batches)?;
     let script_end = script_end(scenario, &steps);
     let mut driver =
         Driver { cloud, steps: &steps, script_end, standalone, ledger, observer, notes, events: Vec::new(), seen: 0 };
@@ -44,7 +37,7 @@ pub fn simulate(scenario: &Scenario, policy: Policy, observer: &mut impl Observe
         None => driver.run_until_at_rest()?,
     }
     driver.notes.extend(price_notes(&driver.cloud, scenario));
-    Ok(driver.finish(policy))
+    Ok(Run { blockers, ..driver.finish(policy) })
 }
 
 struct Driver<'a> {

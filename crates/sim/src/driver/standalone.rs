@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use plimsoll_cloud::ecs::{self, Stop, TaskId};
 use plimsoll_cloud::{Cloud, Event, Id};
 use plimsoll_model::scenario::Batch;
-use plimsoll_model::{Declared, Diagnostic, Errors, Time};
+use plimsoll_model::{Declared, Errors, Time};
 
 use super::backlog::Backlog;
 use super::refused;
@@ -44,17 +44,8 @@ impl Attempts {
 }
 
 impl<'a> Standalone<'a> {
-    pub fn new(cloud: &mut Cloud, batches: &'a [Declared<Batch>], notes: &mut Vec<Diagnostic>) -> Result<Self, Errors> {
-        let mut backlogs = Vec::new();
-        for batch in batches {
-            match Backlog::new(cloud, batch)? {
-                Some(backlog) => backlogs.push(backlog),
-                None => {
-                    let message = format!("`{}` runs on Fargate, and is left out with its cost", batch.id);
-                    notes.push(Diagnostic::note(message).at(&batch.origin.position));
-                }
-            }
-        }
+    pub fn new(cloud: &mut Cloud, batches: &'a [Declared<Batch>]) -> Result<Self, Errors> {
+        let backlogs = batches.iter().map(|batch| Backlog::new(cloud, batch)).collect::<Result<_, _>>()?;
         Ok(Self { backlogs, ..Self::default() })
     }
 
@@ -92,7 +83,7 @@ impl<'a> Standalone<'a> {
         let Some((batch, _)) = due else { return Ok(false) };
         let backlog = &mut self.backlogs[batch];
         for index in backlog.admit(now) {
-            ledger.ask(now, backlog.size(index), backlog.task(index).duration());
+            ledger.ask(batch, now, backlog.size(index), backlog.task(index).duration());
             self.call.push(index);
             self.waiting += 1;
         }
@@ -141,6 +132,7 @@ impl<'a> Standalone<'a> {
         let backlog = &mut self.backlogs[batch];
         let taken = backlog.submit(cloud, &self.call).map_err(|error| refused(error, &backlog.batch.origin))?;
         taken.iter().zip(&self.call).for_each(|(&task, &index)| self.attempts.insert(task, batch, index));
+        ledger.submitted(batch, &taken);
         for place in taken.len()..self.call.len() {
             self.retry(batch, self.call[place], cloud, ledger);
         }

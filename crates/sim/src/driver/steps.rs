@@ -9,7 +9,7 @@ use plimsoll_model::{Diagnostic, Errors, Origin, Time};
 
 use super::{groups, refused};
 
-/// A step for a service that was left out, as one on Fargate is, does nothing.
+/// A step for a service that was left out, as one on external instances is, does nothing.
 pub fn take(cloud: &mut Cloud, step: &Step, notes: &mut Vec<Diagnostic>) -> Result<(), Errors> {
     let outcome = match &step.change {
         Change::Service(cluster, name, change) => {

@@ -52,6 +52,11 @@ fn catalog(scenario: &Scenario) -> Result<Catalog, Errors> {
     for (item, &usd) in &pricing.fargate {
         check(&format!("fargate.{item}"), catalog.fargate.set(item, usd));
     }
+    check("discount_percent", check_discount(pricing.discount_percent));
+    if let Some(plan) = pricing.savings_plan {
+        check("savings_plan.discount_percent", check_discount(plan.discount_percent));
+        check("savings_plan.usd_per_hour", check_commitment(plan.usd_per_hour));
+    }
     catalog.root_volume_gib = scenario.assumptions.ec2.root_volume_gib;
     for (name, &mib) in &pricing.registered_memory {
         check(&format!("registered_memory.{name}"), catalog.set_registered_memory(name.as_str(), mib));
@@ -67,4 +72,14 @@ fn catalog(scenario: &Scenario) -> Result<Catalog, Errors> {
         check("spot_history", catalog.set_spot_history(scenario.spot_prices.iter().cloned().collect()));
     }
     if errors.is_empty() { Ok(catalog) } else { Err(Errors(errors)) }
+}
+
+fn check_discount(percent: f64) -> Result<(), Diagnostic> {
+    let error = || Diagnostic::unusable(format!("a discount cannot be {percent}%"));
+    if (0.0..100.0).contains(&percent) { Ok(()) } else { Err(error().help("give at least 0 and less than 100")) }
+}
+
+fn check_commitment(usd: f64) -> Result<(), Diagnostic> {
+    let error = || Diagnostic::unusable(format!("a Savings Plan cannot commit {usd} dollars an hour"));
+    if (0.0..=1e6).contains(&usd) { Ok(()) } else { Err(error().help("give 0 to 1000000")) }
 }

@@ -1,18 +1,20 @@
 //! Keeps account of a run, from the cloud's events and from what the driver asks for.
 
 mod fleet;
+mod own_fargate;
 mod services;
 mod unstarted;
 mod waits;
 
-use std::collections::BTreeMap;
-
-use plimsoll_cloud::ecs::{self, Drain, Purpose, ServiceId, Stop, Task, TaskState};
+use plimsoll_cloud::ecs::{self, Drain, Purpose, ServiceId, Stop, Task, TaskId, TaskState};
 use plimsoll_cloud::{Cloud, Event, ec2};
-use plimsoll_model::{Diagnostic, Resources, Seconds, Time, Usd};
+use plimsoll_model::scenario::Pricing;
+use plimsoll_model::{Diagnostic, Purchase, Resources, Seconds, Time, Usd};
 
+pub use self::own_fargate::OwnFargate;
 pub use self::unstarted::Hindrance;
 use self::{fleet::Fleet, services::Services, unstarted::Unstarted, waits::WaitCounts};
+use crate::bill::{self, Till};
 use crate::explain::Explainer;
 use crate::floor::{Floor, UnitPrices};
 use crate::meter::Meter;
@@ -26,11 +28,13 @@ pub struct Ledger {
     fleet: Fleet,
     meter: Meter,
     floor: Floor,
+    own_fargate: OwnFargate,
+    till: Till,
     pub explainer: Explainer,
 }
 
 impl Ledger {
-    pub fn new(cloud: &Cloud, prices: UnitPrices) -> Self {
+    pub fn new(cloud: &Cloud, prices: UnitPrices, own_fargate: OwnFargate, pricing: &Pricing) -> Self {
         let (tasks, waits, unstarted, services, meter, explainer) = Default::default();
         Self {
             tasks,
@@ -40,6 +44,8 @@ impl Ledger {
             fleet: Fleet::new(cloud),
             meter,
             floor: Floor::new(prices),
+            own_fargate,
+            till: Till::new(pricing),
             explainer,
         }
     }
@@ -49,9 +55,18 @@ impl Ledger {
     }
 
     /// A standalone task has arrived.
-    pub fn ask(&mut self, now: Time, size: Resources, lasts: Seconds) {
+    pub fn ask(&mut self, batch: usize, now: Time, size: Resources, lasts: Seconds) {
         self.meter.demand += size.into();
-        self.floor.add_task(now, size, lasts);
+        if !self.own_fargate.has_batch(batch) {
+            self.floor.add_task(now, size, lasts);
+        }
+    }
+
+    /// ECS has taken these standalone tasks.
+    pub fn submitted(&mut self, batch: usize, tasks: &[TaskId]) {
+        if self.own_fargate.has_batch(batch) {
+            tasks.iter().for_each(|&task| self.till.count_as_own_fargate(task));
+        }
     }
 
     /// A standalone task is done, or given up.
@@ -72,6 +87,7 @@ impl Ledger {
 
     pub fn record(&mut self, event: &Event, cloud: &Cloud) {
         self.explainer.event(cloud.now(), event, cloud);
+        self.till.record(event, cloud);
         match *event {
             Event::Ec2(ec2::Event::InstanceRunning { instance }) => {
                 self.meter.capacity += self.fleet.set_billed(cloud, instance, true).into();
@@ -85,6 +101,7 @@ impl Ledger {
             ) => cloud.service_id(cluster, service).into_iter().for_each(|id| self.services.touch(id)),
             Event::Ecs(
                 ref event @ (ecs::Event::TaskPlaced { task, .. }
+                | ecs::Event::FargateTaskLaunched { task, .. }
                 | ecs::Event::TaskRunning { task, .. }
                 | ecs::Event::TaskStopping { task, .. }
                 | ecs::Event::TaskStopped { task, .. }),
@@ -101,7 +118,9 @@ impl Ledger {
             if before.desired == after.desired {
                 continue;
             }
-            self.floor.resize(cloud.now(), size, before.desired, after.desired);
+            if !self.own_fargate.has_service(service) {
+                self.floor.resize(cloud.now(), size, before.desired, after.desired);
+            }
             self.meter.demand += Amount::from(size) * after.desired.into();
             self.meter.demand -= Amount::from(size) * before.desired.into();
             if let Some((refused, lack)) = before.refused {
@@ -112,7 +131,7 @@ impl Ledger {
         }
     }
 
-    pub fn finish(mut self, cloud: &Cloud, policy: Policy, notes: Vec<Diagnostic>) -> Run {
+    pub fn finish(mut self, cloud: &Cloud, policy: Policy, mut notes: Vec<Diagnostic>) -> Run {
         for (id, service) in cloud.services().filter(|(_, service)| !service.spec.is_daemon()) {
             for task in service.tasks.iter().filter_map(|&task| cloud.task(task)) {
                 self.service_never_started(cloud, id, Hindrance::of(task), (task.state < TaskState::Running).into());
@@ -120,18 +139,23 @@ impl Ledger {
             self.service_never_started(cloud, id, Hindrance::Waiting(service.lack), service.owed.len() as u64);
         }
         let (instances, groups, providers) = self.fleet.finish(cloud);
-        let mut cost_by_purchase = BTreeMap::new();
+        let mut cost_by_purchase = self.till.close(cloud);
+        let has_fargate_spot = cost_by_purchase.contains_key(&Purchase::Spot);
         instances.iter().for_each(|instance| *cost_by_purchase.entry(instance.purchase).or_default() += instance.cost);
         let (usage, series) = self.meter.finish(cloud.now());
         let (cost, never_started) = (cost_by_purchase.values().copied().sum(), self.unstarted.finish());
         let submitted = self.tasks.started + self.tasks.never_started;
+        let bill = self.till.total(cost, cloud.now());
+        notes.extend(bill::assumptions(&bill, has_fargate_spot, cloud));
         Run {
             policy,
             duration: cloud.now().elapsed(),
             cost,
             fee: Usd::ZERO,
             cost_by_purchase,
-            rate_at_end: fleet::rate(cloud),
+            bill,
+            blockers: Vec::new(),
+            rate_at_end: fleet::rate(cloud) + bill::fargate_rate(cloud),
             floor: self.floor.total(cloud.now()),
             tasks: TaskCounts { submitted, ..self.tasks },
             wait: self.waits.summary(),
@@ -151,7 +175,7 @@ impl Ledger {
         match event {
             ecs::Event::TaskPlaced { .. } => self.meter.reserved += task.size.into(),
             ecs::Event::TaskStopped { .. } if task.instance.is_some() => self.meter.reserved -= task.size.into(),
-            _ => {}
+            _ => self.record_fargate(event, task, cloud),
         }
         if task.is_daemon() {
             return;
@@ -174,6 +198,25 @@ impl Ledger {
                 task.lack
                     .into_iter()
                     .for_each(|lack| self.service_never_started(cloud, service, Hindrance::Withdrawn(lack), 1));
+            }
+            _ => {}
+        }
+    }
+
+    /// A task on Fargate is its own capacity.
+    fn record_fargate(&mut self, event: &ecs::Event, task: &Task, cloud: &Cloud) {
+        let Some(capacity) = task.fargate.map(|fargate| Amount::from(Resources::from(fargate.size))) else { return };
+        match *event {
+            ecs::Event::FargateTaskLaunched { task: id, .. } => {
+                self.meter.capacity += capacity;
+                self.meter.reserved += task.size.into();
+                if task.service.and_then(|id| cloud.service(id)).is_some_and(|it| self.own_fargate.has_service(it)) {
+                    self.till.count_as_own_fargate(id);
+                }
+            }
+            ecs::Event::TaskStopped { .. } => {
+                self.meter.capacity -= capacity;
+                self.meter.reserved -= task.size.into();
             }
             _ => {}
         }

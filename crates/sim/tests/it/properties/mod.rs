@@ -5,6 +5,7 @@
 mod checks;
 mod dice;
 mod doctored;
+mod fargate;
 mod hosts;
 mod money;
 mod reach;
@@ -30,6 +31,9 @@ fn seeds() -> Range<u64> {
 }
 
 fn audit(world: &World, policy: Policy, is_replay: bool) -> Verdict {
+    if policy == Policy::Fargate {
+        return fargate::audit(world);
+    }
     let record = Record::of(world, policy)?;
     if is_replay {
         println!("{world:?}");

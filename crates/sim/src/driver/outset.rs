@@ -1,0 +1,65 @@
+//! Where a run begins: the stack deployed, as the policy would have it.
+
+use std::borrow::Cow;
+
+use plimsoll_cloud::Cloud;
+use plimsoll_model::scenario::{Scenario, Step};
+use plimsoll_model::{Declared, Diagnostic, Errors};
+
+use super::{assumed, inject_faults, world};
+use crate::ledger::{Ledger, OwnFargate};
+use crate::what_if::fargate;
+use crate::{Blocker, Policy};
+
+pub struct Outset<'a> {
+    pub scenario: Cow<'a, Scenario>,
+    pub cloud: Cloud,
+    /// The scenario's, and those of an assumed workload.
+    pub steps: Vec<Step>,
+    pub notes: Vec<Diagnostic>,
+    pub blockers: Vec<Blocker>,
+}
+
+/// The floor is that of the stack as it is, whatever the policy makes of the stack.
+pub fn prepare(scenario: &Scenario, policy: Policy) -> Result<(Outset<'_>, Ledger), Errors> {
+    let mut outset = Outset::new(Cow::Borrowed(scenario))?;
+    let prices = world::floor_prices(&outset.cloud, scenario)?;
+    let own_fargate = OwnFargate::of(scenario, &outset.cloud);
+    if policy == Policy::Fargate {
+        let (moved, blockers) = fargate::rewrite(outset.spelled_out(), &outset.cloud)?;
+        outset = Outset { blockers, ..Outset::new(Cow::Owned(moved))? };
+    }
+    let ledger = Ledger::new(&outset.cloud, prices, own_fargate, &scenario.pricing);
+    Ok((outset, ledger))
+}
+
+impl<'a> Outset<'a> {
+    fn new(scenario: Cow<'a, Scenario>) -> Result<Self, Errors> {
+        let mut cloud = world::empty_cloud(&scenario)?;
+        let mut notes = scenario.stack.notes.clone();
+        inject_faults(&mut cloud, &scenario)?;
+        notes.extend(cloud.deploy(&scenario.stack)?);
+        let mut steps = scenario.steps.clone();
+        if let Some((assumed, note)) = assumed::workload(&mut cloud, &scenario)? {
+            steps.extend(assumed);
+            steps.sort_by_key(|step| step.at);
+            notes.push(note);
+        }
+        Ok(Self { scenario, cloud, steps, notes, blockers: Vec::new() })
+    }
+
+    /// The scenario with its assumed workload, if it has one, written into it.
+    fn spelled_out(&self) -> Scenario {
+        let mut scenario = Scenario { steps: self.steps.clone(), ..self.scenario.as_ref().clone() };
+        scenario.stack.notes.clone_from(&self.notes);
+        for (_, service) in self.cloud.services() {
+            let (stack, spec) = (&mut scenario.stack, &service.spec);
+            if spec.service_name.as_str() == assumed::NAME && !stack.services.iter().any(|other| other.value == *spec) {
+                let definition = self.cloud.definition_id(assumed::NAME).and_then(|id| self.cloud.definition(id));
+                stack.task_definitions.extend(definition.map(|it| Declared::assumed(assumed::NAME, it.spec.clone())));
+                stack.services.push(Declared::assumed(assumed::NAME, spec.clone()));
+            }
+        }
+        scenario
+    }
+}
