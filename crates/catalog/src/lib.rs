@@ -17,7 +17,7 @@ use plimsoll_model::assumptions::Ec2Assumptions;
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::{Diagnostic, Rate, Region, Zone, nearest};
 
-pub use caveats::price_caveats;
+pub use caveats::{price_caveats, unpriced_note};
 pub use instance_type::{Accelerator, InstanceType, LocalStorage, MemorySource, Price, PriceSource};
 pub use registration::DEFAULT_REGISTERED_PERCENT;
 pub use selection::{PriceUnit, Removal, Requirement, Selection};
@@ -115,10 +115,15 @@ impl Catalog {
         Selection::new(self, names.into_iter().filter_map(|name| self.get(name)).collect())
     }
 
-    /// The types that a user's patterns name. Unlike AWS, this takes a pattern that names none for a mistake.
+    /// The types that a user's patterns name. Unlike AWS, this takes a pattern that names none for a mistake, and so
+    /// too a list in which no type has a price.
     pub fn select_named(&self, patterns: &[TypePattern]) -> Result<Selection<'_>, Diagnostic> {
         patterns.iter().try_for_each(|pattern| self.check_pattern(pattern))?;
-        Ok(self.select().named(patterns))
+        let named = self.select().named(patterns);
+        if named.types().iter().all(|instance_type| instance_type.on_demand.is_none()) {
+            return Err(caveats::none_priced(named.types(), &self.region));
+        }
+        Ok(named)
     }
 
     /// Replaces a type's On-Demand price. Its modelled Spot prices follow.

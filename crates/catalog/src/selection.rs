@@ -152,7 +152,7 @@ impl<'a> Selection<'a> {
 }
 
 /// `a, b or c`, cut short where the list is long.
-fn any_of(values: &[impl fmt::Display]) -> String {
+pub(crate) fn any_of(values: &[impl fmt::Display]) -> String {
     const SHOWN: usize = 6;
     let mut words: Vec<String> = values.iter().take(SHOWN).map(ToString::to_string).collect();
     if values.len() > SHOWN {

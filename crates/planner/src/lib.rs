@@ -4,6 +4,8 @@
 //!
 //! This crate is internal to plimsoll and has no stable API.
 
+pub mod pack;
+
 mod action;
 mod bin;
 mod karpenter;

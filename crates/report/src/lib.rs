@@ -5,6 +5,7 @@
 pub mod diagnostics;
 pub mod instances;
 pub mod json;
+pub mod pack;
 pub mod terminal;
 pub mod text;
 

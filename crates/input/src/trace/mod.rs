@@ -2,6 +2,7 @@
 
 mod number;
 mod table;
+pub mod task_list;
 
 use std::path::Path;
 
@@ -49,19 +50,19 @@ fn next_task(table: &mut Table<'_, 5>) -> Result<Option<(u32, u32, Resources)>, 
             .cell_error(column, &format!("which is more than {HORIZON}"))
             .help("give seconds, and count arrivals from the start of the trace")),
     };
-    let whole = |column: usize, least: u32, help: &str| {
-        let number = table.number(column)?;
-        match u32::try_from(number.whole) {
-            Ok(_) if number.has_fraction => Err("which is not a whole number"),
-            Ok(amount) if amount < least => Err("and ECS runs no task without any"),
-            Ok(amount) => Ok(amount),
-            Err(_) => Err("which is too large"),
-        }
-        .map_err(|problem| table.cell_error(column, problem).help(help))
-    };
     let (arrival, duration) = (seconds(0, |number| number.whole)?, seconds(1, Number::ceil)?);
-    let cpu = whole(2, 0, "give CPU units, 1024 to a vCPU")?;
-    let memory_mib = whole(3, 1, "give the MiB that the task reserves")?;
-    let gpu = whole(4, 0, "give whole GPUs, which ECS does not share between tasks")?;
-    Ok(Some((arrival, duration, Resources { gpu, ..Resources::new(cpu, memory_mib) })))
+    Ok(Some((arrival, duration, size(table, 2)?)))
+}
+
+/// From the columns of CPU, memory and GPUs, which the table has in that order from `first` on.
+#[inline]
+fn size<const N: usize>(table: &Table<'_, N>, first: usize) -> Result<Resources, Diagnostic> {
+    let cpu = table.whole(first, "give CPU units, 1024 to a vCPU")?;
+    let help = "give the MiB that the task reserves";
+    let memory_mib = table.whole(first + 1, help)?;
+    if memory_mib == 0 {
+        return Err(table.cell_error(first + 1, "and ECS runs no task without any").help(help));
+    }
+    let gpu = table.whole(first + 2, "give whole GPUs, which ECS does not share between tasks")?;
+    Ok(Resources { gpu, ..Resources::new(cpu, memory_mib) })
 }

@@ -101,6 +101,34 @@ impl<'a, const N: usize> Table<'a, N> {
         })
     }
 
+    /// Like [`Self::number`], for what is counted.
+    #[inline]
+    pub fn whole(&self, column: usize, help: &str) -> Result<u32, Diagnostic> {
+        let number = self.number(column)?;
+        match u32::try_from(number.whole) {
+            Ok(_) if number.has_fraction => Err("which is not a whole number"),
+            Ok(amount) => Ok(amount),
+            Err(_) => Err("which is too large"),
+        }
+        .map_err(|problem| self.cell_error(column, problem).help(help))
+    }
+
+    pub fn is_empty(&self, column: usize) -> bool {
+        self.cell(column).is_empty()
+    }
+
+    /// Where the current row is, for [`position_at`].
+    pub fn offset(&self) -> u64 {
+        self.row.position().map_or(0, csv::Position::byte)
+    }
+
+    /// The named columns that the table was not opened with.
+    pub fn other_columns(&self) -> Vec<&str> {
+        let others =
+            self.header.names.iter().enumerate().filter(|(index, _)| !self.header.indexes.contains(&Some(*index)));
+        others.map(|(_, name)| name.as_str()).filter(|name| !name.is_empty()).collect()
+    }
+
     #[cold]
     pub fn cell_error(&self, column: usize, problem: &str) -> Diagnostic {
         let cell: String = String::from_utf8_lossy(self.cell(column)).chars().take(SHOWN_CHARACTERS).collect();
@@ -140,22 +168,26 @@ impl<'a, const N: usize> Table<'a, N> {
         Ok(())
     }
 
-    fn row_error(&self, message: String) -> Diagnostic {
-        self.error_at(self.row.position().map_or(0, csv::Position::byte), message)
+    pub fn row_error(&self, message: String) -> Diagnostic {
+        self.error_at(self.offset(), message)
     }
 
-    /// A record's offset is where the one before it ended, which may be some line breaks earlier.
     fn error_at(&self, offset: u64, message: String) -> Diagnostic {
-        let rest = self.text.get(offset as usize..).unwrap_or_default().trim_start_matches(['\r', '\n']);
-        let before = &self.text[..self.text.len() - rest.len()];
-        let breaks = before.matches('\n').count().max(before.matches('\r').count());
-        Diagnostic::unusable(message).at(&Position { file: self.file.into(), line: breaks as u32 + 1, column: 1 })
+        Diagnostic::unusable(message).at(&position_at(self.file, self.text, offset))
     }
 }
 
-/// Such as `gpus` or `num_gpu` for `gpu`: to pass over it would be to misread the file.
+/// A record's offset is where the one before it ended, which may be some line breaks earlier.
+pub fn position_at(file: &str, text: &str, offset: u64) -> Position {
+    let rest = text.get(offset as usize..).unwrap_or_default().trim_start_matches(['\r', '\n']);
+    let before = &text[..text.len() - rest.len()];
+    let breaks = before.matches('\n').count().max(before.matches('\r').count());
+    Position { file: file.into(), line: breaks as u32 + 1, column: 1 }
+}
+
+/// Such as `gpus` or `num_gpu` for `gpu`: to pass over it would be to misread the file. An account is no count.
 fn is_variant(other: &str, name: &str) -> bool {
-    other.to_lowercase().contains(name)
+    other.to_lowercase().replace("account", "").contains(name)
 }
 
 fn reader(text: &str, delimiter: u8) -> Reader<&[u8]> {

@@ -1,6 +1,7 @@
 //! One module a command.
 
 mod instances;
+mod pack;
 mod simulate;
 
 use clap::Subcommand;
@@ -10,6 +11,7 @@ use plimsoll_model::Errors;
 pub enum Command {
     Simulate(simulate::Simulate),
     Instances(instances::Instances),
+    Pack(pack::Pack),
 }
 
 impl Command {
@@ -17,6 +19,7 @@ impl Command {
         match self {
             Self::Simulate(command) => command.run(),
             Self::Instances(command) => command.run(),
+            Self::Pack(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,63 @@
+//! How far the fleets of `pack` are above their lower bounds, on slices of real traces. `scripts/bench` runs this.
+
+use std::error::Error;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use plimsoll_catalog::{Catalog, DEFAULT_REGION, InstanceType};
+use plimsoll_input::trace::task_list::{Row, TaskList};
+use plimsoll_model::ecs::Shape;
+use plimsoll_model::requirements::TypePattern;
+use plimsoll_planner::pack::{Candidate, DEFAULT_STEPS, Demand, pack};
+
+const EVERYDAY: &str = "c6a.*,m6a.*,r6a.*";
+const WITH_GPUS: &str = "c6a.*,m6a.*,r6a.*,g4dn.*,g5.*,g6.*,p4d.*";
+const LIMIT: f64 = 1.03;
+
+/// A trace, the types, the rows in a slice of it, and whether [`LIMIT`] applies.
+const CASES: [(&str, &str, usize, bool); 9] = [
+    ("google-2011-batch", EVERYDAY, 2000, true),
+    ("google-2011-batch", EVERYDAY, 10_000, true),
+    ("google-2011-batch", EVERYDAY, usize::MAX, true),
+    ("google-2011-services", EVERYDAY, 2000, true),
+    ("google-2011-services", EVERYDAY, usize::MAX, true),
+    ("google-2011-services", "m6a.2xlarge,r6a.4xlarge", 2000, false),
+    ("alibaba-2023-gpu", WITH_GPUS, 2000, false),
+    ("alibaba-2023-gpu", WITH_GPUS, usize::MAX, false),
+    ("surf-2022-hpc", EVERYDAY, usize::MAX, false),
+];
+
+fn main() -> Result<ExitCode, Box<dyn Error>> {
+    let Some(traces) = plimsoll_testkit::shared("data/traces") else { return Ok(ExitCode::FAILURE) };
+    let catalog = Catalog::for_region(&DEFAULT_REGION.into()).map_err(|error| error.to_string())?;
+    let mut is_met = true;
+    println!("| Trace | Types | Tasks | Slices | Median ratio | Worst ratio | Slowest |\n{}|", "| --- ".repeat(7));
+    for (trace, types, length, has_limit) in CASES {
+        let rows = TaskList::load(&traces.join(format!("{trace}.csv"))).map_err(|error| error.to_string())?.rows;
+        let patterns: Vec<TypePattern> = types.split(',').map(TypePattern::from).collect();
+        let candidates: Vec<_> =
+            catalog.select().named(&patterns).types().iter().filter_map(|t| candidate(t)).collect();
+        let length = length.min(rows.len());
+        let (mut ratios, mut slowest) = (Vec::new(), 0.0_f64);
+        for slice in rows.chunks_exact(length) {
+            let start = Instant::now();
+            let demands: Vec<_> = slice.iter().map(demand).collect();
+            let packing = pack(&candidates, &demands, DEFAULT_STEPS).map_err(|_| format!("{trace} has misfits"))?;
+            slowest = slowest.max(start.elapsed().as_secs_f64());
+            ratios.push(packing.rate.dollars() / packing.lower_bound.dollars());
+        }
+        ratios.sort_by(f64::total_cmp);
+        let (slices, median, worst) = (ratios.len(), ratios[ratios.len() / 2], ratios[ratios.len() - 1]);
+        println!("| {trace} | `{types}` | {length} | {slices} | {median:.4} | {worst:.4} | {slowest:.1} s |");
+        is_met &= !has_limit || worst <= LIMIT;
+    }
+    Ok(if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn candidate(instance_type: &InstanceType) -> Option<Candidate> {
+    Some(Candidate { room: instance_type.registers(false), rate: instance_type.on_demand_rate()? })
+}
+
+fn demand(row: &Row) -> Demand {
+    Demand { shape: Shape { size: row.size, ..Shape::default() }, count: row.count, ..Demand::default() }
+}
