@@ -2,6 +2,7 @@
 
 mod attributes;
 mod group;
+mod managed;
 mod performance;
 mod protection;
 mod requirement;

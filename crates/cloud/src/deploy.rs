@@ -83,33 +83,36 @@ impl Deployment<'_> {
     }
 
     fn clusters(&mut self) {
+        // A Managed Instances provider needs its cluster, whose own settings may need the provider.
+        let owners: BTreeSet<_> =
+            self.stack.providers.iter().filter_map(|provider| provider.cluster.as_ref()).collect();
+        for cluster in self.stack.clusters.iter().filter(|cluster| owners.contains(&cluster.cluster_name)) {
+            let key = Key::Cluster(cluster.cluster_name.to_string());
+            self.create(cluster, Some(key), [], Cluster::validate, |cloud, cluster| {
+                let (capacity_providers, default_capacity_provider_strategy) = Default::default();
+                cloud.create_cluster(Cluster { capacity_providers, default_capacity_provider_strategy, ..cluster })
+            });
+        }
         for provider in &self.stack.providers {
             let key = Key::Provider(provider.name.to_string());
-            if provider.managed_instances_provider.is_some() && provider.validate().is_empty() {
-                let message =
-                    format!("`{}` is a Managed Instances provider, which cannot be simulated yet", provider.id);
-                let error =
-                    Diagnostic::unusable(message).help("simulate a provider with an Auto Scaling group instead");
-                self.notes.push(error.at(provider.origin.locate("managed_instances_provider")));
-                self.missing.insert(key);
-                continue;
-            }
-            let group = provider
-                .auto_scaling_group_provider
-                .as_ref()
-                .map(|settings| Key::Scalable(Scalable::Group(settings.group())));
-            self.create(provider, Some(key), group, CapacityProvider::validate, Cloud::create_capacity_provider);
+            let settings = provider.auto_scaling_group_provider.iter();
+            let groups = settings.map(|settings| Key::Scalable(Scalable::Group(settings.group())));
+            let needs = groups.chain(provider.cluster.iter().map(|name| Key::Cluster(name.to_string())));
+            self.create(provider, Some(key), needs, CapacityProvider::validate, Cloud::create_capacity_provider);
         }
         for cluster in &self.stack.clusters {
+            let key = Key::Cluster(cluster.cluster_name.to_string());
             let attached = cluster.capacity_providers.iter().map(|name| Key::Provider(name.to_string()));
             let needs = attached.chain(providers_of(&cluster.default_capacity_provider_strategy));
-            self.create(
-                cluster,
-                Some(Key::Cluster(cluster.cluster_name.to_string())),
-                needs,
-                Cluster::validate,
-                Cloud::create_cluster,
-            );
+            if !owners.contains(&cluster.cluster_name) {
+                self.create(cluster, Some(key), needs, Cluster::validate, Cloud::create_cluster);
+            } else if !self.missing.contains(&key) {
+                self.create(cluster, Some(key), needs, Cluster::validate, |cloud, cluster| {
+                    let (providers, strategy) =
+                        (cluster.capacity_providers, cluster.default_capacity_provider_strategy);
+                    cloud.put_cluster_capacity_providers(&cluster.cluster_name, providers, strategy)
+                });
+            }
         }
     }
 

@@ -1,9 +1,9 @@
 //! The resources of a deployment that bear on capacity.
 
-use crate::ecs::{CapacityProvider, Cluster, Service, TaskDefinition};
+use crate::ecs::{CapacityProvider, Cluster, Service, Strategy, TaskDefinition};
 use crate::group::{Group, LaunchTemplate};
 use crate::scaling::{Alarm, GroupPolicy, ScalableTarget, ScheduledAction, ServicePolicy};
-use crate::{Declared, Diagnostic, Region};
+use crate::{ClusterName, Declared, Diagnostic, Region};
 
 /// What a user's files declare, together with what had to be assumed to make it whole.
 ///
@@ -33,6 +33,17 @@ pub struct Stack {
 }
 
 impl Stack {
+    /// Whether tasks with this strategy, or with none the cluster's default, go to Managed Instances.
+    pub fn is_managed(&self, cluster: &ClusterName, own: &Strategy) -> bool {
+        let default = || self.cluster(cluster.as_str())?.value.default_capacity_provider_strategy.first();
+        let first = own.first().or_else(default).and_then(|item| self.provider(item.capacity_provider.as_str()));
+        first.is_some_and(|provider| provider.managed_instances_provider.is_some())
+    }
+
+    pub fn runs_on_managed(&self, service: &Service) -> bool {
+        service.launch_type.is_none() && self.is_managed(&service.cluster, &service.capacity_provider_strategy)
+    }
+
     pub fn launch_template(&self, name: &str) -> Option<&Declared<LaunchTemplate>> {
         self.launch_templates.iter().find(|template| template.launch_template_name.as_str() == name)
     }

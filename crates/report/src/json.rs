@@ -98,6 +98,7 @@ fn summary(run: &Run) -> Value {
         "discount_usd": bill.discount.dollars(),
         "billed_usd": bill.billed.dollars(),
         "prices": {"ebs": bill.ebs_prices.map(provenance), "fargate": bill.fargate_prices.map(provenance)},
+        "unused_reservations_usd": run.unused_reservations.dollars(),
         "floor_usd": run.floor.dollars(),
         "cost_by_purchase_usd": by_purchase.collect::<BTreeMap<_, _>>(),
         "tasks": {

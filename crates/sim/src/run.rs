@@ -16,6 +16,8 @@ pub struct Run {
     /// Instances and Fargate tasks at list or Spot prices, plus `fee`.
     pub cost: Usd,
     pub fee: Usd,
+    /// The empty slots of capacity reservations, which `cost` includes.
+    pub unused_reservations: Usd,
     /// `cost` less `fee`, for each purchase option that was used.
     pub cost_by_purchase: BTreeMap<Purchase, Usd>,
     /// What the instances and Fargate tasks that are left at the end cost an hour.

@@ -72,6 +72,8 @@ requirements! {
     others {
         Types = "the list of types", "list more types";
         Architecture = "the image's architecture", "use an image and instance types of one architecture";
+        DefaultChoice = "the default choice of Managed Instances", "give the provider instance requirements";
+        ManagedInstances = "what Managed Instances supports", "allow larger or newer types";
         Zones = "the zone", "add a subnet in another zone, or allow more types";
         Purchase = "the purchase option", "allow more types, or give their prices in a scenario";
     }

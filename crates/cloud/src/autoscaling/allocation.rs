@@ -107,6 +107,16 @@ impl Cloud {
         Some(Quote { offer, rate: self.spot_price(instance_type, zone, self.now)?, weight: *weight, max_price, depth })
     }
 
+    /// The zone's best pool with a free reservation, if the group looks for those.
+    pub(super) fn reserved_quote(&self, group: &Group, purchase: Purchase, zone: &Zone) -> Option<Quote> {
+        let asked = &group.spec.capacity_reservation_specification;
+        let claim = (purchase != Purchase::Spot && asked.seeks_reservations()).then(|| asked.claim())?;
+        self.ranking(&group.menu, purchase, zone).into_iter().find(|quote| {
+            let offer = &group.menu.offers[quote.offer];
+            offer.foreign_image.is_none() && self.free_slots(&offer.instance_type, zone, &claim) > 0
+        })
+    }
+
     fn shortlist(&self, menu: &Menu, purchase: Purchase, zone: &Zone) -> Shortlist {
         let mut shortlist = Shortlist::default();
         let refuse = |offer: &Offer, refusal| PoolRefusal {

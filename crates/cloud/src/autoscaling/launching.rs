@@ -9,7 +9,7 @@ use super::{
     Cause, Event, Group, GroupId, LaunchFailure, LaunchReason, Lifecycle, Member, Need, Obstacle, PoolRefusal,
     ZoneChoice,
 };
-use crate::ec2::{InstanceId, Launch};
+use crate::ec2::{InstanceId, Launch, Refusal};
 use crate::{ApiError, Cloud, ErrorCode, Luck};
 
 /// A pool that will give an instance.
@@ -150,11 +150,18 @@ impl Cloud {
         zone_choice: ZoneChoice,
         shortlists: &mut Shortlists,
     ) -> Result<Choice, Vec<PoolRefusal>> {
+        let reserved = self.reserved_quote(group, purchase, zone);
+        let requires_one =
+            purchase != Purchase::Spot && group.spec.capacity_reservation_specification.requires_reservation();
+        if let Some(offer) = group.menu.offers.first().filter(|_| requires_one && reserved.is_none()) {
+            let (instance_type, zone) = (offer.instance_type.clone(), zone.clone());
+            return Err(vec![PoolRefusal { instance_type, zone, refusal: Refusal::NoReservation }]);
+        }
         let shortlist = shortlists.get(self, group, purchase, zone);
         let type_of = |quote: &Quote| &group.menu.offers[quote.offer].instance_type;
         let least_used =
             shortlist.open.iter().min_by_key(|quote| group.roster.staying_in_spot_pool(zone, type_of(quote)));
-        let quote = *least_used.ok_or_else(|| shortlist.refused.clone())?;
+        let quote = reserved.or(least_used.copied()).ok_or_else(|| shortlist.refused.clone())?;
         let over_quota =
             |refusal| vec![PoolRefusal { instance_type: type_of(&quote).clone(), zone: zone.clone(), refusal }];
         self.check_quota().map_err(over_quota)?;
@@ -197,6 +204,7 @@ impl Cloud {
             max_price: quote.max_price,
             template,
             group: Some(id),
+            claim: self.autoscaling.groups[id].spec.capacity_reservation_specification.claim(),
             luck,
         });
         self.admit(instance, Member::new(id, class, self.now, lifecycle, is_protected));

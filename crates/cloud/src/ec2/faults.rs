@@ -13,7 +13,7 @@ ids! {
 
 fn covers(fault: &Fault, instance_type: &TypeName, zone: &Zone, purchase: Purchase) -> bool {
     let only = match fault.kind {
-        FaultKind::NoCapacity | FaultKind::FailedInstance => fault.purchase,
+        FaultKind::NoCapacity | FaultKind::FailedInstance | FaultKind::ImpairedInstance => fault.purchase,
         FaultKind::PriceSpike | FaultKind::SpotInterruption => Some(Purchase::Spot),
     };
     only.is_none_or(|only| only == purchase)
@@ -81,13 +81,14 @@ impl Cloud {
         let struck = match fault_kind {
             FaultKind::NoCapacity => Vec::new(),
             FaultKind::PriceSpike => self.outbid_instances(),
-            FaultKind::FailedInstance => self.strike(id, fault.count.unwrap_or(1)),
+            FaultKind::FailedInstance | FaultKind::ImpairedInstance => self.strike(id, fault.count.unwrap_or(1)),
             FaultKind::SpotInterruption => self.strike(id, fault.count.unwrap_or(u32::MAX)),
         };
         self.emit(Event::FaultBegan { fault: id, fault_kind, instances: struck.len() as u32 });
         for instance in struck {
             match fault_kind {
                 FaultKind::FailedInstance => self.end_instance(instance, Ending::Failed),
+                FaultKind::ImpairedInstance => drop(self.impair(instance)),
                 FaultKind::SpotInterruption => self.give_notice(instance, Interruption::Fault),
                 FaultKind::PriceSpike | FaultKind::NoCapacity => self.interrupt_if_outbid(instance),
             }
@@ -108,8 +109,9 @@ impl Cloud {
     /// Draws up to `count` of the running instances that a fault covers.
     fn strike(&self, id: FaultId, count: u32) -> Vec<InstanceId> {
         let (fault, luck) = (&self.ec2.faults[id], self.luck("fault").nth(id.0.into()));
-        let covered = self.live_instances().filter(|(_, instance)| {
+        let covered = self.live_instances().filter(|&(id, instance)| {
             instance.state == InstanceState::Running
+                && (fault.kind != FaultKind::ImpairedInstance || self.can_be_impaired(id))
                 && instance.interrupted_at.is_none()
                 && covers(fault, &instance.instance_type, &instance.zone, instance.purchase)
         });

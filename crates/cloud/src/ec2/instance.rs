@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use plimsoll_model::group::{AgentSettings, LaunchTemplate};
+use plimsoll_model::group::{AgentSettings, Claim, LaunchTemplate};
 use plimsoll_model::{Purchase, Rate, Seconds, Time, TypeName, Usd, Zone};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -93,6 +93,7 @@ pub struct Instance {
     /// When the operating system is, or will be, up after the latest start.
     pub boots_at: Time,
     pub(super) is_booted: bool,
+    pub(super) claim: Claim,
     /// The Spot price above which it is interrupted.
     pub(super) max_price: Option<Rate>,
     pub(super) pool: Option<PoolId>,
@@ -121,6 +122,7 @@ pub(crate) struct Launch {
     pub max_price: Option<Rate>,
     pub template: TemplateVersion,
     pub group: Option<GroupId>,
+    pub claim: Claim,
     pub luck: Luck,
 }
 
@@ -144,7 +146,7 @@ impl Cloud {
     }
 
     pub(crate) fn run_instance(&mut self, launch: Launch) -> InstanceId {
-        let Launch { instance_type, zone, purchase, rate, max_price, template, group, luck } = launch;
+        let Launch { instance_type, zone, purchase, rate, max_price, template, group, claim, luck } = launch;
         let id = self.ec2.instances.next_id();
         let pool = (purchase == Purchase::Spot).then(|| self.enter_pool(id, &instance_type, &zone));
         self.ec2.instances.insert(Instance {
@@ -163,17 +165,22 @@ impl Cloud {
             interrupted_at: None,
             boots_at: self.now,
             is_booted: false,
+            claim: if pool.is_some() { Claim::None } else { claim },
             max_price,
             pool,
             running_since: None,
             settled: Usd::ZERO,
         });
         self.ec2.live.insert(id);
+        if self.occupy_reservation(id) {
+            self.ec2.instances[id].purchase = Purchase::Reserved;
+        }
         self.power_on(id, self.assumptions().ec2.boot, luck);
         id
     }
 
     pub(crate) fn start_instance(&mut self, id: InstanceId, luck: Luck) {
+        self.occupy_reservation(id);
         self.power_on(id, self.assumptions().ec2.restart, luck);
     }
 
@@ -237,6 +244,7 @@ impl Cloud {
         if was_running {
             self.ecs_instance_stopped(id);
         }
+        self.managed_instance_ended(id);
         if ending != Ending::Requested {
             self.member_lost(id);
         }
@@ -249,6 +257,8 @@ impl Cloud {
         instance.state = state;
         instance.is_booted = false;
         instance.settled += cost;
-        instance.running_since.take().is_some()
+        let was_running = instance.running_since.take().is_some();
+        self.leave_reservation(id);
+        was_running
     }
 }

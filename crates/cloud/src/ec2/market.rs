@@ -13,6 +13,7 @@ use crate::{Cloud, dollars};
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Refusal {
     NoCapacity,
+    NoReservation,
     AboveMaxPrice {
         #[serde(rename = "usd_per_hour", serialize_with = "dollars::rate", deserialize_with = "dollars::read_rate")]
         price: Rate,
@@ -43,6 +44,7 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoCapacity => f.write_str("has no capacity"),
+            Self::NoReservation => f.write_str("has no free capacity reservation"),
             Self::AboveMaxPrice { price, max } => write!(f, "costs {price}, above the maximum of {max}"),
             Self::NotOffered => f.write_str("is not on offer"),
             Self::WrongArchitecture { image } => write!(f, "cannot run the {image} image"),

@@ -5,6 +5,7 @@ mod event;
 mod faults;
 mod instance;
 mod market;
+mod reservations;
 mod spot;
 mod templates;
 
@@ -17,6 +18,7 @@ pub use instance::{Instance, InstanceId, InstanceState, InvalidInstanceId};
 pub use market::Refusal;
 use plimsoll_model::group::Fault;
 use plimsoll_model::{TemplateName, TypeName, Zone};
+pub use reservations::{Reservation, ReservationId};
 use serde::{Deserialize, Serialize};
 pub use spot::PoolId;
 pub use templates::{Template, TemplateId, TemplateVersion};
@@ -31,6 +33,7 @@ pub(crate) struct Ec2 {
     pools: Table<PoolId, spot::Pool>,
     /// Past ones included, since a price spike stays on the bill.
     faults: Table<FaultId, Fault>,
+    reservations: Table<ReservationId, Reservation>,
     #[serde(skip)]
     template_ids: BTreeMap<TemplateName, TemplateId>,
     #[serde(skip)]
@@ -49,6 +52,7 @@ pub struct Changes {
     pub instances: Vec<InstanceId>,
     pub pools: Vec<PoolId>,
     pub faults: Vec<FaultId>,
+    pub reservations: Vec<ReservationId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,6 +67,7 @@ pub enum Timer {
     Interruption(InstanceId),
     FaultBegins(FaultId),
     FaultEnds(FaultId),
+    ReservationBegins(ReservationId),
 }
 
 impl Ec2 {
@@ -72,6 +77,7 @@ impl Ec2 {
             instances: self.instances.take_changed(),
             pools: self.pools.take_changed(),
             faults: self.faults.take_changed(),
+            reservations: self.reservations.take_changed(),
         }
     }
 }
@@ -87,6 +93,7 @@ impl Cloud {
             Timer::Interruption(id) => self.end_instance(id, Ending::Interrupted),
             Timer::FaultBegins(fault) => self.begin_fault(fault),
             Timer::FaultEnds(fault) => self.end_fault(fault),
+            Timer::ReservationBegins(reservation) => self.offer_slots(reservation),
         }
     }
 

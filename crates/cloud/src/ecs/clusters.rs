@@ -54,7 +54,9 @@ impl Cloud {
         let spec = ecs::Cluster { capacity_providers, default_capacity_provider_strategy, ..old.clone() };
         self.check_cluster(&spec)?;
         let dropped = old.capacity_providers.iter().filter(|name| !spec.capacity_providers.contains(name));
-        let dropped: Vec<_> = dropped.filter_map(|name| self.provider_id(name.as_str())).collect();
+        let dropped = dropped.filter_map(|name| self.provider_id(name.as_str()));
+        // A Managed Instances provider belongs to its cluster, listed or not.
+        let dropped: Vec<_> = dropped.filter(|&provider| self.ecs.providers[provider].fleet.is_none()).collect();
         dropped.iter().try_for_each(|&provider| self.check_unused(provider))?;
         for provider in dropped {
             self.ecs.providers[provider].clusters.remove(&id);
@@ -118,6 +120,9 @@ impl Cloud {
                 "external instances are not simulated",
                 "use EC2 or Fargate",
             ));
+        } else if launch_type == Some(LaunchType::ManagedInstances) {
+            let help = "remove the launch type, and name the provider in a capacity provider strategy";
+            violations.push(Violation::new("launch_type", "Managed Instances cannot be used by launch type", help));
         }
         ErrorCode::InvalidParameter.if_any(violations)
     }

@@ -68,6 +68,7 @@ impl Cloud {
             return;
         }
         if host.tasks.is_empty() && host.is_leaving {
+            self.managed_instance_drained(id);
             return self.hold_terminating(id);
         }
         for daemon in host.tasks.clone() {
@@ -75,7 +76,7 @@ impl Cloud {
         }
     }
 
-    fn drain(&mut self, id: InstanceId, reason: Drain) {
+    pub(super) fn drain(&mut self, id: InstanceId, reason: Drain) {
         if self.ecs.hosts[id].drain.is_none() {
             self.change_host(id, |host| host.drain = Some(reason));
             self.emit(Event::InstanceDraining { instance: id, reason });

@@ -5,7 +5,7 @@ use std::fmt;
 use plimsoll_model::{ClusterName, ProviderName, Purchase, Seconds, ServiceName, Zone};
 use serde::{Deserialize, Serialize};
 
-use super::{Decision, Lack, Metric, TaskId};
+use super::{Decision, Lack, Launched, Metric, TaskId, Verdict};
 use crate::ec2::InstanceId;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -78,6 +78,11 @@ pub enum Event {
         provider: ProviderName,
         reason: Decision,
     },
+    ManagedInstanceLaunched(Box<Launched>),
+    ManagedInstances {
+        provider: ProviderName,
+        reason: Box<Verdict>,
+    },
     QueueFull {
         cluster: ClusterName,
         limit: u32,
@@ -134,6 +139,8 @@ impl Event {
             Self::InstanceDraining { reason, .. } => reason.to_string(),
             Self::Metric { reason, .. } => reason.to_string(),
             Self::ManagedScaling { reason, .. } => reason.to_string(),
+            Self::ManagedInstanceLaunched(launched) => launched.reason.to_string(),
+            Self::ManagedInstances { reason, .. } => reason.to_string(),
             Self::QueueFull { limit, .. } => format!("{limit} tasks are waiting, so ECS refuses any that lacks room."),
             Self::ReplacementStuck { reason, .. } => reason.to_string(),
             Self::ZoneRebalancing { from, to, .. } => {
@@ -217,6 +224,16 @@ pub enum Drain {
     Requested,
     Terminating,
     SpotNotice,
+    /// This and the next two are Managed Instances' own.
+    Optimization,
+    Patching,
+    Repair,
+}
+
+impl Drain {
+    pub(super) fn heeds_protection(self) -> bool {
+        matches!(self, Self::Optimization | Self::Patching | Self::Repair)
+    }
 }
 
 impl fmt::Display for Drain {
@@ -225,6 +242,9 @@ impl fmt::Display for Drain {
             Self::Requested => "It was set to DRAINING.",
             Self::Terminating => "It is being terminated, and managed draining holds it until its tasks have left.",
             Self::SpotNotice => "EC2 will take it back in two minutes.",
+            Self::Optimization => "It is idle or under-used, so Managed Instances removes it.",
+            Self::Patching => "It is 14 days old, so Managed Instances replaces it with a patched one.",
+            Self::Repair => "It is impaired, so Managed Instances replaces it.",
         })
     }
 }

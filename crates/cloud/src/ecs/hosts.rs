@@ -36,6 +36,8 @@ pub struct Host {
     pub drain: Option<Drain>,
     /// It is being terminated, so it no longer counts for its provider.
     pub is_leaving: bool,
+    /// It belongs to a Managed Instances provider.
+    pub is_managed: bool,
     agent_ports: usize,
     attributes: Arc<BTreeMap<String, String>>,
     pub(super) stop_timeout: Option<Seconds>,
@@ -86,7 +88,8 @@ impl Cloud {
 
     /// What an instance of this type and template offers to tasks.
     pub fn registers(&self, kind: &InstanceType, template: &LaunchTemplate) -> Resources {
-        kind.registers(self.ecs.trunking) - Resources::new(0, template.agent.reserved_memory_mib)
+        kind.registers(self.ecs.trunking || template.agent.is_managed)
+            - Resources::new(0, template.agent.reserved_memory_mib)
     }
 
     pub(super) fn cluster_joined(&self, template: &LaunchTemplate) -> Option<ClusterId> {
@@ -122,6 +125,7 @@ impl Cloud {
             workers: 0,
             drain: None,
             is_leaving: false,
+            is_managed: agent.is_managed,
             attributes: Arc::new(attributes),
             stop_timeout: agent.stop_timeout,
         }
@@ -142,13 +146,14 @@ impl Cloud {
             return;
         };
         let Some(kind) = self.catalog.get(instance.instance_type.as_str()) else { return };
-        let provider = instance.group.and_then(|group| self.provider_of_group(group));
+        let provider = self.provider_of_instance(id);
         let host = self.new_host(cluster, provider, kind, &instance.zone, &instance.template);
         let has_notice = instance.interrupted_at.is_some();
         self.register_host(id, host);
         if has_notice {
             self.ecs_spot_notice(id);
         }
+        self.managed_instance_registered(id);
         self.offer_room(id);
         self.sync_protection(id);
     }

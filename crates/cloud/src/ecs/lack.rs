@@ -112,7 +112,9 @@ impl Cloud {
         let scope = super::room::Scope { cluster, provider };
         let present = self.ecs.index.room.pools(scope).filter_map(|(_, pool)| pool.instances().next());
         let present = present.map(|(instance, _)| self.ecs.hosts[instance].emptied());
-        for mut host in self.launchable_hosts(cluster, provider).chain(present) {
+        let present = present.filter(|host| rules.is_managed || !host.is_managed);
+        let managed = provider.into_iter().flat_map(|provider| self.managed_hosts(provider));
+        for mut host in self.launchable_hosts(cluster, provider).chain(managed).chain(present) {
             self.reserve_daemons(&mut host);
             let lack = static_obstacle(rules, &host)?;
             let progress =
@@ -160,7 +162,7 @@ impl Cloud {
 }
 
 /// What keeps a task off an instance whatever else comes and goes on it.
-fn static_obstacle(rules: &Rules, host: &Host) -> Option<Lack> {
+pub(super) fn static_obstacle(rules: &Rules, host: &Host) -> Option<Lack> {
     let values = |subject: &Subject| match subject {
         Subject::Attribute(name) => Some(Vec::from_iter(host.attribute(name).map(str::to_owned))),
         _ => None,

@@ -7,6 +7,7 @@ mod event;
 mod fargate;
 mod hosts;
 mod lack;
+mod managed_instances;
 mod managed_scaling;
 mod placement;
 mod profile;
@@ -27,6 +28,7 @@ pub use event::{Drain, Event, Purpose, Stop, Stuck};
 pub use fargate::FargateTask;
 pub use hosts::Host;
 pub use lack::{Lack, Misfit};
+pub use managed_instances::{Bought, Fleet, Launched, ManagedInstance, Verdict};
 pub use managed_scaling::{Decision, Metric};
 use plimsoll_model::{ClusterName, Family, GroupName, ProviderName, Time};
 pub use profile::{Definition, Placement, Profile};
@@ -64,6 +66,7 @@ pub(crate) struct Ecs {
     hosts: Table<InstanceId, Host>,
     /// For On-Demand and for Spot.
     fargate_quotas: [fargate::LaunchQuota; 2],
+    managed: Table<InstanceId, ManagedInstance>,
     #[serde(skip)]
     index: Index,
 }
@@ -78,6 +81,7 @@ struct Index {
     profiles: profile::Profiles,
     room: room::Room,
     queues: queue::Queues,
+    menus: managed_instances::Menus,
     /// Stopped tasks that can still be described, oldest first.
     stopped: VecDeque<(Time, TaskId)>,
 }
@@ -91,6 +95,7 @@ pub struct Changes {
     pub services: Vec<ServiceId>,
     pub tasks: Vec<TaskId>,
     pub hosts: Vec<InstanceId>,
+    pub managed: Vec<InstanceId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,6 +107,7 @@ pub enum Timer {
     TaskStarts(TaskId),
     TaskStops(TaskId),
     Heartbeat(InstanceId),
+    Managed(managed_instances::Timer),
 }
 
 impl Ecs {
@@ -114,6 +120,7 @@ impl Ecs {
             services: self.services.take_changed(),
             tasks: self.tasks.take_changed(),
             hosts: self.hosts.take_changed(),
+            managed: self.managed.take_changed(),
         }
     }
 }
@@ -136,6 +143,7 @@ impl Cloud {
             Timer::TaskStarts(task) => self.task_starts(task),
             Timer::TaskStops(task) => self.finish_stopping(task),
             Timer::Heartbeat(instance) => self.hold_terminating(instance),
+            Timer::Managed(timer) => self.fire_managed(timer),
         }
     }
 

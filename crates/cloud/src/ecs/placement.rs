@@ -114,7 +114,9 @@ impl Cloud {
     pub(super) fn obstacle(&self, profile: ProfileId, instance: InstanceId) -> Option<Lack> {
         let (rules, host) = (self.rules(profile), &self.ecs.hosts[instance]);
         let values = |subject: &Subject| self.subject_values(subject, instance, host);
-        if !rules.allows_zone(&host.zone) {
+        if host.is_managed && !rules.is_managed {
+            Some(Lack::NoInstances)
+        } else if !rules.allows_zone(&host.zone) {
             Some(Lack::Zone)
         } else if rules.shape.architecture.is_some_and(|wanted| wanted != host.architecture) {
             Some(Lack::Architecture)

@@ -29,6 +29,8 @@ pub struct Placement {
     pub constraints: Vec<PlacementConstraint>,
     /// Empty for any zone.
     pub zones: Vec<Zone>,
+    /// The tasks may run on Managed Instances, which ranks instances its own way. ECS sets this itself.
+    pub is_managed: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,6 +46,7 @@ pub(super) struct Rules {
     pub shape: Shape,
     pub zones: Vec<Zone>,
     pub is_distinct: bool,
+    pub is_managed: bool,
     pub queries: Vec<(String, Query)>,
     /// Those before any `random`, which decides whatever is left.
     pub preferences: Vec<Preference>,
@@ -56,7 +59,10 @@ impl Rules {
         let constraints = || placement.constraints.iter().chain(&definition.spec.placement_constraints);
         let parsed = |constraint: &PlacementConstraint| constraint.expression.clone().zip(constraint.query().ok()?);
         let preferences = placement.strategies.iter().filter_map(|strategy| strategy.preference().ok());
-        let preferences: Vec<_> = preferences.take_while(|preference| *preference != Preference::Random).collect();
+        let preferences: Vec<_> = match placement.is_managed {
+            true => vec![Preference::SpreadZones, Preference::PackCpu],
+            false => preferences.take_while(|preference| *preference != Preference::Random).collect(),
+        };
         let order = preferences.iter().find_map(|preference| match preference {
             Preference::PackCpu => Some(Order::LeastCpu),
             Preference::PackMemory => Some(Order::LeastMemory),
@@ -66,6 +72,7 @@ impl Rules {
             shape: definition.shape.clone(),
             zones: placement.zones.clone(),
             is_distinct: constraints().any(|constraint| constraint.kind == ConstraintKind::DistinctInstance),
+            is_managed: placement.is_managed,
             queries: constraints().filter_map(parsed).collect(),
             order: order.unwrap_or(Order::Shuffled),
             preferences,

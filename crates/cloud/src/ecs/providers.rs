@@ -8,7 +8,7 @@ use plimsoll_model::{Seconds, Violation};
 use serde::{Deserialize, Serialize};
 
 use super::managed_scaling::Scaler;
-use super::{ClusterId, ProviderId};
+use super::{ClusterId, Fleet, ProviderId};
 use crate::autoscaling::{GroupId, MANAGED_DRAINING_HOOK};
 use crate::{ApiError, Cloud, ErrorCode};
 
@@ -18,6 +18,8 @@ const GROUP_FIELD: &str = "auto_scaling_group_provider.auto_scaling_group_arn";
 pub struct Provider {
     pub spec: CapacityProvider,
     pub group: Option<GroupId>,
+    /// Only a Managed Instances provider has one, in place of a group.
+    pub fleet: Option<Fleet>,
     pub clusters: BTreeSet<ClusterId>,
     /// Instances with a task that is not a daemon.
     pub busy: u32,
@@ -40,7 +42,7 @@ impl Provider {
 
     /// Whether a task without room waits for this provider, instead of failing at once.
     pub fn queues(&self) -> bool {
-        self.scaling().is_some()
+        self.scaling().is_some() || self.fleet.is_some()
     }
 
     /// The latest `CapacityProviderReservation`, rounded down; `None` where there is no such metric.
@@ -56,10 +58,10 @@ impl Cloud {
             let message = format!("a capacity provider named `{}` already exists", spec.name);
             return Err(ErrorCode::Client.because(Violation::new("name", message, "give it another name")));
         }
-        let Some(settings) = &spec.auto_scaling_group_provider else {
-            let message = "Managed Instances providers are not simulated";
-            return Err(ErrorCode::Client.because(Violation::new("", message, "use an Auto Scaling group provider")));
-        };
+        if let Some(settings) = &spec.managed_instances_provider {
+            return self.create_managed_provider(&spec, settings);
+        }
+        let settings = &spec.auto_scaling_group_provider.clone().unwrap_or_default();
         let (name, group_name, group) = (spec.name.clone(), settings.group(), self.unclaimed_group(settings)?);
         self.prepare_group(group, settings)?;
         let id = self.ecs.providers.insert(Provider { spec, group: Some(group), ..Provider::default() });

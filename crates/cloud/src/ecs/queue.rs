@@ -63,6 +63,7 @@ impl Cloud {
         self.ecs.clusters[self.ecs.profiles[task.profile].cluster].waiting += 1;
         self.ecs.providers[provider].waiting += 1;
         self.watch_queue(provider);
+        self.wake_buyer(provider);
         self.wake_metric(provider);
     }
 
@@ -98,6 +99,7 @@ impl Cloud {
                 line.size.fits_in(host.free)
                     && self.ecs.profiles[line.profile].cluster == host.cluster
                     && self.obstacle(line.profile, instance).is_none()
+                    && line.tasks.first().is_none_or(|&task| !self.awaits_own_instance(provider, task))
             };
             let Some(task) = self.ecs.index.queues.oldest(provider, fits) else { return };
             self.dequeue(task);

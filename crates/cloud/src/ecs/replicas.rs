@@ -179,8 +179,9 @@ impl Cloud {
         for &(task_id, reason) in &census.outgoing {
             let task = &self.ecs.tasks[task_id];
             let remaining = healthy - u32::from(self.is_healthy(task));
-            // Draining takes no notice of task protection.
-            let is_protected = task.protected_until > self.now && !self.is_on_draining_instance(task);
+            // Draining takes no notice of task protection, unless Managed Instances drains in its own time.
+            let drain = task.instance.and_then(|instance| self.ecs.hosts[instance].drain);
+            let is_protected = task.protected_until > self.now && drain.is_none_or(Drain::heeds_protection);
             if remaining < floor || is_protected {
                 continue;
             }

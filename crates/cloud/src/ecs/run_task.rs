@@ -1,12 +1,14 @@
 //! Standalone tasks.
 
+use std::borrow::Cow;
+
 use plimsoll_model::ecs::{LaunchType, Strategy, validate_placement};
 use plimsoll_model::{ClusterName, Violation};
 
 use super::fargate::Venue;
 use super::profile::Rules;
 use super::tasks::Rejection;
-use super::{DefinitionId, Lack, Misfit, Placement, Purpose, Request, TaskId};
+use super::{ClusterId, DefinitionId, Lack, Misfit, Placement, Purpose, Request, TaskId};
 use crate::{ApiError, Cloud, ErrorCode};
 
 const QUEUE_FULL: &str = "provisioning-limit";
@@ -50,11 +52,15 @@ impl Cloud {
         let cluster = self.existing_cluster(&request.cluster)?;
         ErrorCode::InvalidParameter.if_any(Vec::from_iter(Violation::outside("count", request.count, 1..=10)))?;
         self.check_launch(cluster, request.launch_type, &request.capacity_provider_strategy)?;
-        let profile = match self.find_profile(cluster, request.task_definition, &request.placement) {
+        let placement = self.placement_for(cluster, request);
+        let profile = match self.find_profile(cluster, request.task_definition, &placement) {
             Some(profile) => profile,
             None => {
                 self.check_placement(request)?;
-                self.profile_for(cluster, request.task_definition, &request.placement)
+                if placement.is_managed {
+                    self.check_managed_definition(request.task_definition)?;
+                }
+                self.profile_for(cluster, request.task_definition, &placement)
             }
         };
         let strategy = self.strategy_in_effect(cluster, request.launch_type, &request.capacity_provider_strategy);
@@ -85,7 +91,16 @@ impl Cloud {
         let strategy = self.strategy_in_effect(cluster, request.launch_type, &request.capacity_provider_strategy);
         let item = strategy.next(&[0; Strategy::MAX_ITEMS]);
         let Venue::Instances(provider) = self.venue(request.launch_type, strategy, item) else { return None };
-        self.misfit(&Rules::new(&request.placement, self.definition(request.task_definition)?), cluster, provider)
+        let rules = Rules::new(&self.placement_for(cluster, request), self.definition(request.task_definition)?);
+        self.misfit(&rules, cluster, provider)
+    }
+
+    fn placement_for<'a>(&self, cluster: ClusterId, request: &'a RunTask) -> Cow<'a, Placement> {
+        let strategy = self.strategy_in_effect(cluster, request.launch_type, &request.capacity_provider_strategy);
+        match self.is_managed(strategy) {
+            is_managed if is_managed == request.placement.is_managed => Cow::Borrowed(&request.placement),
+            is_managed => Cow::Owned(Placement { is_managed, ..request.placement.clone() }),
+        }
     }
 
     fn check_placement(&self, request: &RunTask) -> Result<(), ApiError> {

@@ -82,7 +82,7 @@ impl Cloud {
             cluster,
             desired: 0,
             strategy: self.strategy_in_effect(cluster, spec.launch_type, &spec.capacity_provider_strategy).clone(),
-            profile: self.profile_for(cluster, definition, &placement_of(&spec)),
+            profile: self.profile_for(cluster, definition, &self.placement_of(cluster, &spec)),
             deployment: 0,
             tasks: BTreeSet::new(),
             owed: VecDeque::new(),
@@ -116,7 +116,7 @@ impl Cloud {
         let (cluster, definition) = self.check_service(&spec)?;
         let strategy = self.strategy_in_effect(cluster, spec.launch_type, &spec.capacity_provider_strategy).clone();
         let deploys = definition != self.ecs.profiles[current.profile].definition || strategy != current.strategy;
-        let profile = self.profile_for(cluster, definition, &placement_of(&spec));
+        let profile = self.profile_for(cluster, definition, &self.placement_of(cluster, &spec));
         let (desired, service) = (spec.desired_count, &mut self.ecs.services[id]);
         (service.spec, service.strategy, service.profile) = (spec, strategy, profile);
         service.task_size = self.ecs.definitions[definition].shape.size;
@@ -271,18 +271,23 @@ impl Cloud {
         let definition = self.definition_id(&spec.task_definition);
         let definition = definition.ok_or_else(|| Self::unknown_definition(&spec.task_definition))?;
         self.check_fargate(spec.launch_type, strategy, definition)?;
+        if self.is_managed(strategy) {
+            self.check_managed_definition(definition)?;
+        }
         Ok((cluster, definition))
     }
-}
 
-/// A service without strategies spreads over zones, and then over instances.
-fn placement_of(spec: &ecs::Service) -> Placement {
-    let spread = |field: &str| PlacementStrategy::new(StrategyKind::Spread, field);
-    let default = || vec![spread(&format!("attribute:{ZONE_ATTRIBUTE}")), spread("instanceId")];
-    Placement {
-        group: Some(format!("service:{}", spec.service_name)),
-        strategies: if spec.placement_strategy.is_empty() { default() } else { spec.placement_strategy.clone() },
-        constraints: spec.placement_constraints.clone(),
-        zones: spec.zones.clone(),
+    /// A service without strategies spreads over zones, and then over instances.
+    fn placement_of(&self, cluster: ClusterId, spec: &ecs::Service) -> Placement {
+        let spread = |field: &str| PlacementStrategy::new(StrategyKind::Spread, field);
+        let default = || vec![spread(&format!("attribute:{ZONE_ATTRIBUTE}")), spread("instanceId")];
+        let strategy = self.strategy_in_effect(cluster, spec.launch_type, &spec.capacity_provider_strategy);
+        Placement {
+            group: Some(format!("service:{}", spec.service_name)),
+            strategies: if spec.placement_strategy.is_empty() { default() } else { spec.placement_strategy.clone() },
+            constraints: spec.placement_constraints.clone(),
+            zones: spec.zones.clone(),
+            is_managed: spec.is_daemon() || self.is_managed(strategy),
+        }
     }
 }

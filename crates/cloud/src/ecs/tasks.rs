@@ -110,7 +110,9 @@ impl Cloud {
         service: Option<ServiceId>,
         request: Request,
     ) -> Result<TaskId, Rejection> {
-        if let Some(instance) = self.choose_instance(profile, scope, None) {
+        let moving_in = scope.provider.filter(|_| request.purpose == Purpose::Move);
+        let planned = moving_in.and_then(|provider| self.planned_instance(provider, profile));
+        if let Some(instance) = planned.or_else(|| self.choose_instance(profile, scope, None)) {
             let id = self.create_task(profile, scope.provider, service, request);
             self.place_task(id, instance);
             return Ok(id);
@@ -275,6 +277,7 @@ impl Cloud {
         if let Some(provider) = provider.filter(|_| is_worker) {
             let placed = &mut self.ecs.providers[provider].placed;
             *placed = if arrived { *placed + 1 } else { *placed - 1 };
+            self.managed_tasks_changed(instance);
         }
         self.count_busy(provider, was_busy, is_busy);
         if is_busy && !was_busy {

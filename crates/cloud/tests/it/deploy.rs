@@ -49,9 +49,6 @@ fn every_public_template_deploys_and_its_services_reach_their_desired_counts() {
     for path in files.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|kind| kind != "md"))
     {
         let stack = load_stack(&[&path], &Default::default(), None).unwrap();
-        if stack.providers.iter().any(|provider| provider.managed_instances_provider.is_some()) {
-            continue;
-        }
         let mut cloud = Cloud::new(Arc::new(Catalog::for_region(&stack.region).unwrap()), Settings::default());
         assert_eq!(cloud.deploy(&stack).err(), None, "{}", path.display());
         cloud.advance_to(Time(3600));

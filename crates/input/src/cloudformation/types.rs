@@ -39,7 +39,10 @@ const KNOWN: &[Known] = &[
 /// Types that may hold or use capacity, and what leaving each out means.
 const NOT_MODELLED: &[(&str, &str)] = &[
     ("AWS::CloudFormation::Stack", "a nested stack, which is not read"),
-    ("AWS::EC2::CapacityReservation", "a capacity reservation, which is not modelled"),
+    (
+        "AWS::EC2::CapacityReservation",
+        "a capacity reservation, which counts only under a scenario's `capacity_reservations`",
+    ),
     ("AWS::EC2::EC2Fleet", "an EC2 Fleet, whose instances are left out"),
     ("AWS::EC2::Instance", "an instance outside any group, which is left out"),
     ("AWS::EC2::SpotFleet", "a Spot Fleet, whose instances are left out"),

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use plimsoll_model::assumptions::Assumptions;
 use plimsoll_model::ecs::{LaunchType, NetworkMode, PlacementConstraint, PlacementStrategy, Strategy};
-use plimsoll_model::group::{Fault, InstancesDistribution};
+use plimsoll_model::group::{CapacityReservation, Fault, InstancesDistribution};
 use plimsoll_model::planner::KarpenterSettings;
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::scaling::Load;
@@ -31,6 +31,7 @@ pub struct File {
     pub duration: Option<Seconds>,
     pub eni_trunking: bool,
     pub faults: Vec<Fault>,
+    pub capacity_reservations: Vec<CapacityReservation>,
     pub pricing: Pricing,
     pub assumptions: Assumptions,
     pub plimsoll: Planner,

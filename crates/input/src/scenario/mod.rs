@@ -4,6 +4,7 @@ mod batch;
 mod format;
 mod group;
 mod lookup;
+mod managed;
 mod service;
 mod workload;
 
@@ -53,6 +54,7 @@ pub fn load(paths: &[PathBuf], overrides: &Overrides) -> Result<Scenario, Errors
     let mut scenario = Scenario { stack, ..settings(file, origin, folder, overrides)? };
     scenario.files.extend(paths.iter().cloned().chain(stack_paths));
     workload::apply(entries, folder, overrides.trace.as_deref(), &mut scenario)?;
+    managed::adapt(&mut scenario);
     Ok(scenario)
 }
 
@@ -137,6 +139,7 @@ fn settings(file: File, origin: Origin, folder: &Path, overrides: &Overrides) ->
         pricing: file.pricing,
         spot_prices: history.zip(start).map(|(history, start)| history.since(start)).unwrap_or_default(),
         faults: file.faults,
+        capacity_reservations: file.capacity_reservations,
         types: overrides.types.clone().unwrap_or(file.plimsoll.types),
         karpenter_style: file.karpenter_style,
         files: Vec::from_iter(history_path),

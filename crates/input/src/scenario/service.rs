@@ -1,6 +1,6 @@
 //! A `service` entry: a new service, or what happens to one of the stack's.
 
-use plimsoll_model::ecs::{SchedulingStrategy, Service, Strategy};
+use plimsoll_model::ecs::{NetworkMode, SchedulingStrategy, Service, Strategy};
 use plimsoll_model::scaling::{PolicyType, PredefinedMetric, Scalable, ScalableTarget, ServicePolicy, TargetTracking};
 use plimsoll_model::scenario::{Change, Scenario, ServiceChange};
 use plimsoll_model::stack::Stack;
@@ -41,6 +41,12 @@ pub fn add(entry: Declared<ServiceEntry>, scenario: &mut Scenario) -> Result<(),
         return Err(error.help(format!("remove `{key}`")).at(origin.locate(key)));
     }
     let (cluster, name) = (service.cluster.clone(), service.service_name.clone());
+    if entry.task.as_ref().is_some_and(|task| task.options().network_mode.is_none())
+        && stack.runs_on_managed(&stack.services[index])
+        && let Some(created) = stack.task_definitions.last_mut()
+    {
+        created.value.network_mode = NetworkMode::Host;
+    }
     if let Some(scaling) = &entry.auto_scaling {
         track(stack, &format!("service/{cluster}/{name}"), scaling, &origin)?;
     }

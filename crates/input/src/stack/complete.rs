@@ -131,9 +131,11 @@ fn providers(stack: &mut Stack) {
         let mut names = cluster.capacity_providers.clone();
         let services =
             stack.services.iter().filter(|service| is_open(&cluster) && service.cluster == cluster.cluster_name);
-        for item in services.flat_map(|service| service.capacity_provider_strategy.iter()) {
-            if !names.contains(&item.capacity_provider) {
-                names.push(item.capacity_provider.clone());
+        let used = services.flat_map(|service| service.capacity_provider_strategy.iter());
+        let own = stack.providers.iter().filter(|provider| provider.cluster.as_ref() == Some(&cluster.cluster_name));
+        for name in used.map(|item| &item.capacity_provider).chain(own.map(|provider| &provider.name)) {
+            if !names.contains(name) {
+                names.push(name.clone());
             }
         }
         names.retain(|name| {

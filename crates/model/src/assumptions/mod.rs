@@ -6,12 +6,14 @@ mod auto_scaling;
 mod ec2;
 mod ecs;
 mod fargate;
+mod managed_instances;
 mod policies;
 
 pub use auto_scaling::AutoScalingAssumptions;
 pub use ec2::Ec2Assumptions;
 pub use ecs::EcsAssumptions;
 pub use fargate::FargateAssumptions;
+pub use managed_instances::ManagedInstancesAssumptions;
 pub use policies::PolicyAssumptions;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +25,7 @@ pub struct Assumptions {
     pub scaling_policies: PolicyAssumptions,
     pub ecs: EcsAssumptions,
     pub fargate: FargateAssumptions,
+    pub managed_instances: ManagedInstancesAssumptions,
 }
 
 /// One parameter, as the manual and the results list it.
@@ -42,6 +45,7 @@ impl Assumptions {
             self.scaling_policies.parameters("scaling_policies"),
             self.ecs.parameters("ecs"),
             self.fargate.parameters("fargate"),
+            self.managed_instances.parameters("managed_instances"),
         ]
         .concat()
     }

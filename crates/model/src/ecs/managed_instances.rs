@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::Switch;
+use crate::group::Claim;
 use crate::requirements::InstanceRequirements;
-use crate::{Violation, Zone};
+use crate::{Purchase, Violation, Zone};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ManagedInstancesProvider {
@@ -122,6 +123,36 @@ impl ManagedInstancesProvider {
 }
 
 impl InstanceLaunchTemplate {
+    const DEFAULT_STORAGE_GIB: u32 = 80;
+
+    /// The size of each instance's data volume.
+    pub fn storage_size_gib(&self) -> u32 {
+        self.storage_configuration.and_then(|storage| storage.storage_size_gib).unwrap_or(Self::DEFAULT_STORAGE_GIB)
+    }
+
+    /// The ways in which it buys instances, in the order in which it tries them.
+    pub fn purchases(&self) -> &'static [Purchase] {
+        match (self.capacity_option_type, self.reservation_preference()) {
+            (CapacityOption::Spot, _) => &[Purchase::Spot],
+            (CapacityOption::OnDemand, _) | (_, ReservationPreference::ReservationsExcluded) => &[Purchase::OnDemand],
+            (_, ReservationPreference::ReservationsFirst) => &[Purchase::Reserved, Purchase::OnDemand],
+            (_, ReservationPreference::ReservationsOnly) => &[Purchase::Reserved],
+        }
+    }
+
+    pub fn claim(&self) -> Claim {
+        if self.reservation_preference() == ReservationPreference::ReservationsExcluded {
+            return Claim::None;
+        }
+        Claim::of(self.capacity_reservations.as_ref().and_then(|request| request.reservation_group_arn.clone()))
+    }
+
+    /// AWS states no default. This is the one that neither fails nor leaves a reservation idle.
+    fn reservation_preference(&self) -> ReservationPreference {
+        let given = self.capacity_reservations.as_ref().and_then(|request| request.reservation_preference);
+        given.unwrap_or(ReservationPreference::ReservationsFirst)
+    }
+
     fn validate(&self) -> Vec<Violation> {
         let requirements = self.instance_requirements.iter().flat_map(InstanceRequirements::validate);
         let mut violations: Vec<_> = requirements.map(|v| v.within("instance_requirements")).collect();

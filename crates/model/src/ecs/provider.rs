@@ -54,6 +54,8 @@ impl Default for ManagedScaling {
 }
 
 impl CapacityProvider {
+    /// The path of its instance requirements.
+    pub const REQUIREMENTS: &str = "managed_instances_provider.instance_launch_template.instance_requirements";
     const RESERVED_PREFIXES: [&str; 3] = ["aws", "ecs", "fargate"];
 
     /// Whether `name` is one of the two providers that every account has.
@@ -79,6 +81,10 @@ impl CapacityProvider {
         if let Some(provider) = &self.managed_instances_provider {
             violations.extend(provider.validate().into_iter().map(|v| v.within("managed_instances_provider")));
         }
+        // Managed Instances needs five of an instance's 50 tags for its own.
+        let (count, most) = (self.tags.0.len(), if self.managed_instances_provider.is_some() { 45 } else { 50 });
+        let message = format!("the provider has {count} tags, and may have {most}");
+        violations.extend((count > most).then(|| Violation::new("tags", message, "remove some")));
         violations
     }
 

@@ -27,7 +27,7 @@ pub struct Fault {
     /// What a price spike multiplies Spot prices by.
     #[serde(default)]
     pub factor: Option<f64>,
-    /// How many instances fail (one if omitted) or are interrupted (all if omitted).
+    /// How many instances fail or are impaired (one if omitted) or are interrupted (all if omitted).
     #[serde(default)]
     pub count: Option<u32>,
 }
@@ -41,6 +41,8 @@ pub enum FaultKind {
     PriceSpike,
     /// Instances stop dead, without notice.
     FailedInstance,
+    /// Instances of Managed Instances providers report themselves `IMPAIRED`, and go on running.
+    ImpairedInstance,
     /// Spot Instances get their two-minute notice.
     SpotInterruption,
 }

@@ -3,6 +3,7 @@
 mod fault;
 mod lifecycle;
 mod mixed;
+mod reservation;
 mod template;
 mod validate;
 
@@ -15,6 +16,7 @@ pub use lifecycle::{
 pub use mixed::{
     InstancesDistribution, MixedInstancesPolicy, MixedLaunchTemplate, OnDemandStrategy, Override, Split, SpotStrategy,
 };
+pub use reservation::*;
 use serde::{Deserialize, Serialize};
 pub use template::{
     AgentSettings, BlockDevice, Ebs, LaunchTemplate, MarketOptions, MarketType, SpotOptions, TemplateSpecification,
@@ -55,6 +57,8 @@ pub struct Group {
     pub new_instances_protected_from_scale_in: bool,
     #[serde(default)]
     pub capacity_rebalance: bool,
+    #[serde(default)]
+    pub capacity_reservation_specification: ReservationSpecification,
     #[serde(default)]
     pub max_instance_lifetime: Option<Seconds>,
     #[serde(default)]

@@ -65,6 +65,8 @@ pub struct AgentSettings {
     pub warm_pools_check: bool,
     /// `ECS_CONTAINER_STOP_TIMEOUT`
     pub stop_timeout: Option<Seconds>,
+    /// It is the agent of Managed Instances, which trunks interfaces whatever the account's setting.
+    pub is_managed: bool,
 }
 
 impl AgentSettings {

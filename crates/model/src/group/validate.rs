@@ -310,7 +310,7 @@ impl InstanceMaintenancePolicy {
 
 impl Fault {
     pub fn validate(&self) -> Vec<Violation> {
-        use super::FaultKind::{FailedInstance, NoCapacity, PriceSpike, SpotInterruption};
+        use super::FaultKind::{FailedInstance, ImpairedInstance, NoCapacity, PriceSpike, SpotInterruption};
         let mut found = Found::default();
         let is_spike = self.kind == PriceSpike;
         found.when(
@@ -323,7 +323,7 @@ impl Fault {
             ("factor", self.factor.is_some() && !is_spike),
             ("count", self.count.is_some() && matches!(self.kind, NoCapacity | PriceSpike)),
             ("purchase", self.purchase.is_some() && matches!(self.kind, PriceSpike | SpotInterruption)),
-            ("lasts", self.lasts.is_some() && self.kind == FailedInstance),
+            ("lasts", self.lasts.is_some() && matches!(self.kind, FailedInstance | ImpairedInstance)),
         ];
         for (field, is_unused) in unused {
             found.when(is_unused, field, format!("`{field}` has no meaning for this kind of fault"), "remove it");

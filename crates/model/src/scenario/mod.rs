@@ -9,7 +9,7 @@ pub use trace::{Trace, TraceTask};
 
 use crate::assumptions::Assumptions;
 use crate::ecs::{NetworkMode, PlacementConstraint, PlacementStrategy, Strategy, TaskDefinition};
-use crate::group::{Fault, InstancesDistribution};
+use crate::group::{CapacityReservation, Fault, InstancesDistribution};
 use crate::planner::KarpenterSettings;
 use crate::requirements::TypePattern;
 use crate::scaling::{Load, Scalable};
@@ -38,6 +38,7 @@ pub struct Scenario {
     /// The records of `pricing.spot_history`.
     pub spot_prices: Vec<(TypeName, Zone, Time, Rate)>,
     pub faults: Vec<Fault>,
+    pub capacity_reservations: Vec<CapacityReservation>,
     /// In time order.
     pub steps: Vec<Step>,
     pub batches: Vec<Declared<Batch>>,

@@ -9,6 +9,7 @@ use plimsoll_cloud::{ApiError, Cloud, Settings};
 use plimsoll_input::load_stack;
 use plimsoll_input::requirements::{self, RequirementsFile};
 use plimsoll_input::spot_history::SpotHistory;
+use plimsoll_model::ecs::CapacityProvider;
 use plimsoll_model::requirements::{InstanceRequirements, TypePattern};
 use plimsoll_model::stack::Stack;
 use plimsoll_model::{Diagnostic, Errors, Level, Time};
@@ -25,7 +26,7 @@ Examples:
   plimsoll instances --requirements needs.yaml --why t3.large
   plimsoll instances cluster.yaml")]
 pub struct Instances {
-    /// A CloudFormation template: list what each of its Auto Scaling groups may launch
+    /// A CloudFormation template: list what each of its groups and Managed Instances providers may launch
     #[arg(conflicts_with_all = ["requirements", "purchase"])]
     stack: Vec<PathBuf>,
 
@@ -128,11 +129,14 @@ impl Instances {
     }
 }
 
-/// A section for each group. One that AWS would refuse is still listed, as the list helps to mend it.
+/// A section for each group and Managed Instances provider. One that AWS would refuse is still listed, as the list helps to mend it.
 fn groups<'a>(catalog: &'a Catalog, stack: &Stack, notes: &mut Vec<Diagnostic>) -> Result<Vec<Section<'a>>, Errors> {
-    if stack.groups.is_empty() {
+    let managed = || stack.providers.iter().filter_map(|it| Some((it, it.managed_instances_provider.as_ref()?)));
+    if stack.groups.is_empty() && managed().next().is_none() {
         let help = "give the file that declares the group too, or its requirements with `--requirements`";
-        return Err(Diagnostic::unusable("the stack has no Auto Scaling group").help(help).into());
+        return Err(Diagnostic::unusable("the stack has no Auto Scaling group or Managed Instances provider")
+            .help(help)
+            .into());
     }
     notes.extend(stack.notes.iter().cloned());
     notes.extend(refusals(catalog, stack));
@@ -146,6 +150,12 @@ fn groups<'a>(catalog: &'a Catalog, stack: &Stack, notes: &mut Vec<Diagnostic>) 
             notes.push(Diagnostic::note(message));
         }
         sections.push(Section { group: Some(group.auto_scaling_group_name.to_string()), selection });
+    }
+    for (provider, settings) in managed() {
+        let selection = catalog.select_managed(&settings.instance_launch_template, Time::NEVER);
+        let none_left = selection.none_left().map(|none| none.within(CapacityProvider::REQUIREMENTS));
+        notes.extend(provider.validate().into_iter().chain(none_left).map(|found| found.located(&provider.origin)));
+        sections.push(Section { group: Some(provider.name.to_string()), selection });
     }
     Ok(sections)
 }

@@ -288,7 +288,7 @@ fn public_templates_run_as_they_are() {
         let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
         let paths: Vec<_> = paths.filter(|path| path.extension().is_some_and(|extension| extension != "md")).collect();
         assert!(!paths.is_empty());
-        for path in paths.iter().map(|path| path.to_str().unwrap()).filter(|path| !path.contains("managed-instances")) {
+        for path in paths.iter().map(|path| path.to_str().unwrap()) {
             assert_reads_well(&text(&[path, "--duration", "1h"]));
             assert!(run(&[path])["cost_usd"].as_f64().unwrap() > 0.0, "{path}");
         }

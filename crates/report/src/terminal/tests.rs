@@ -44,6 +44,7 @@ fn one_task(provider: &str) -> Run {
         duration: Seconds::minutes(30),
         cost: Usd::from_dollars(0.07),
         fee: Usd::ZERO,
+        unused_reservations: Usd::ZERO,
         cost_by_purchase: Default::default(),
         rate_at_end: Rate::from_dollars(0.096),
         floor: Usd::from_dollars(0.01),

@@ -2,8 +2,8 @@
 
 use plimsoll_cloud::Cloud;
 use plimsoll_cloud::autoscaling::GroupId;
-use plimsoll_cloud::ecs::{Cluster, Provider};
-use plimsoll_model::ecs::{self, LaunchType, Service, Strategy};
+use plimsoll_cloud::ecs::Cluster;
+use plimsoll_model::ecs::{self, LaunchType, NetworkMode, Service, Strategy};
 use plimsoll_model::scenario::{Change, GroupChange, Scenario, ServiceChange, Step, TaskOptions};
 use plimsoll_model::{ClusterName, Diagnostic, Errors, Origin, Resources, Time};
 
@@ -27,17 +27,20 @@ pub fn workload(cloud: &mut Cloud, scenario: &Scenario) -> Result<Option<(Vec<St
         return Ok(None);
     }
     let Some(home) = home() else { return Ok(size_of_empty_group(cloud)) };
-    let Some((size, group)) = home.task_size(cloud).zip(cloud.group(home.groups[0])) else { return Ok(None) };
+    let Some(size) = home.task_size(cloud) else { return Ok(None) };
 
-    let instances = if home.scales { group.spec.max_size } else { group.desired };
-    let peak = TASKS_PER_INSTANCE * if group.spec.is_weighted() { 1 } else { instances.clamp(1, MOST_INSTANCES) };
+    let group = home.groups.first().and_then(|&group| cloud.group(group));
+    let instances = group.map_or(MOST_INSTANCES, |group| if home.scales { group.spec.max_size } else { group.desired });
+    let is_weighted = group.is_some_and(|group| group.spec.is_weighted());
+    let peak = TASKS_PER_INSTANCE * if is_weighted { 1 } else { instances.clamp(1, MOST_INSTANCES) };
+    let options = TaskOptions { network_mode: group.is_none().then_some(NetworkMode::Host), ..TaskOptions::default() };
     let desired = |count| Change::Service(home.cluster.clone(), NAME.into(), ServiceChange::Desired(count));
     let mut changes = vec![(PEAK.start, desired(peak)), (PEAK.end, desired(QUIET_COUNT))];
     let mut message = format!(
         "the stack runs no task, so a service is assumed, with tasks of {size}: {QUIET_COUNT} of them, and {peak} from {} to {}",
         PEAK.start, PEAK.end
     );
-    if instances == 0 {
+    if let Some(group) = group.filter(|_| instances == 0) {
         let resize = GroupChange::Resize { min: None, max: Some(group.spec.max_size.max(1)), desired: Some(1) };
         changes.push((Time::ZERO, Change::Group(group.name().clone(), resize)));
         message += &format!("; `{}` would stay empty, so it is given a size of 1", group.name());
@@ -51,7 +54,7 @@ pub fn workload(cloud: &mut Cloud, scenario: &Scenario) -> Result<Option<(Vec<St
         capacity_provider_strategy: home.strategy,
         ..Service::default()
     };
-    let created = cloud.register_task_definition(TaskOptions::default().definition(NAME.into(), size));
+    let created = cloud.register_task_definition(options.definition(NAME.into(), size));
     created.and_then(|_| cloud.create_service(service)).map_err(|error| refused(error, &Origin::default()))?;
     let steps = changes.into_iter().map(|(at, change)| Step { at, change, position: None }).collect();
     Ok(Some((steps, assumption(message, "give your own `workload` in a scenario, or `--trace`"))))
@@ -79,7 +82,7 @@ fn assumption(message: String, help: &str) -> Diagnostic {
 struct Home {
     cluster: ClusterName,
     strategy: Strategy,
-    /// At least one.
+    /// None on Managed Instances.
     groups: Vec<GroupId>,
     scales: bool,
 }
@@ -98,9 +101,12 @@ impl Home {
         {
             return Some(home(default.clone(), groups, true));
         }
+        if cloud.is_managed(default) && default.validate_use().is_none() {
+            return Some(home(default.clone(), Vec::new(), true));
+        }
         let attached = capacity_providers.iter().filter_map(|name| provider(name.as_str()));
-        if let Some(only @ &Provider { group: Some(group), .. }) = attached.min_by_key(|provider| !provider.queues()) {
-            return Some(home(Strategy::only(only.spec.name.clone()), vec![group], only.queues()));
+        if let Some(only) = attached.min_by_key(|provider| !provider.queues()) {
+            return Some(home(Strategy::only(only.spec.name.clone()), Vec::from_iter(only.group), only.queues()));
         }
         let joined = |id| {
             cloud.group_template(id).agent.cluster.as_ref().map_or(ecs::Cluster::DEFAULT_NAME, ClusterName::as_str)
@@ -116,6 +122,9 @@ impl Home {
             let types = cloud.group_types(group).iter().filter_map(|name| cloud.catalog().get(name.as_str()));
             types.map(move |kind| cloud.registers(kind, cloud.group_template(group)))
         });
+        let providers = self.strategy.iter().filter_map(|item| cloud.provider_id(item.capacity_provider.as_str()));
+        let managed = providers.filter_map(|id| cloud.provider(id)?.fleet.as_ref()).flat_map(|fleet| &fleet.types);
+        let sizes = sizes.chain(managed.filter_map(|name| Some(cloud.catalog().get(name.as_str())?.registers(true))));
         let daemons =
             cloud.services().filter(|(_, service)| service.spec.is_daemon() && service.spec.cluster == self.cluster);
         let room = sizes.reduce(Resources::least)? - daemons.map(|(_, service)| service.task_size()).sum();

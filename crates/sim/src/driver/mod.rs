@@ -148,15 +148,21 @@ impl Driver<'_> {
     }
 }
 
-/// Before the stack, so that a shortage at the start meets the first launches.
-fn inject_faults(cloud: &mut Cloud, scenario: &Scenario) -> Result<(), Errors> {
+/// Before the stack, so that a shortage or a reservation at the start meets the first launches.
+fn prepare_ec2(cloud: &mut Cloud, scenario: &Scenario) -> Result<(), Errors> {
     let mut errors = Vec::new();
-    for (index, fault) in scenario.faults.iter().enumerate() {
-        for violation in cloud.inject_fault(fault.clone()).err().into_iter().flat_map(|error| error.violations) {
-            let violation = violation.within(&format!("faults.{index}"));
+    let mut check = |path: String, error: Option<ApiError>| {
+        for violation in error.into_iter().flat_map(|error| error.violations) {
+            let violation = violation.within(&path);
             let position = scenario.origin.locate(&violation.path);
             errors.push(Diagnostic::unusable(violation.message).help(violation.help).at(position));
         }
+    };
+    for (index, fault) in scenario.faults.iter().enumerate() {
+        check(format!("faults.{index}"), cloud.inject_fault(fault.clone()).err());
+    }
+    for (index, reservation) in scenario.capacity_reservations.iter().enumerate() {
+        check(format!("capacity_reservations.{index}"), cloud.create_capacity_reservation(reservation.clone()).err());
     }
     if errors.is_empty() { Ok(()) } else { Err(Errors(errors)) }
 }

@@ -6,7 +6,7 @@ use plimsoll_cloud::Cloud;
 use plimsoll_model::scenario::{Scenario, Step};
 use plimsoll_model::{Declared, Diagnostic, Errors};
 
-use super::{assumed, inject_faults, world};
+use super::{assumed, prepare_ec2, world};
 use crate::ledger::{Ledger, OwnFargate};
 use crate::what_if::fargate;
 use crate::{Blocker, Policy};
@@ -37,7 +37,7 @@ impl<'a> Outset<'a> {
     fn new(scenario: Cow<'a, Scenario>) -> Result<Self, Errors> {
         let mut cloud = world::empty_cloud(&scenario)?;
         let mut notes = scenario.stack.notes.clone();
-        inject_faults(&mut cloud, &scenario)?;
+        prepare_ec2(&mut cloud, &scenario)?;
         notes.extend(cloud.deploy(&scenario.stack)?);
         let mut steps = scenario.steps.clone();
         if let Some((assumed, note)) = assumed::workload(&mut cloud, &scenario)? {

@@ -17,7 +17,7 @@ pub fn empty_cloud(scenario: &Scenario) -> Result<Cloud, Errors> {
     Ok(cloud)
 }
 
-/// The prices of the types that any policy may buy: the groups' own, and those that the scenario allows.
+/// The prices of the types that any policy may buy: the stack's own, and those that the scenario allows.
 pub fn floor_prices(cloud: &Cloud, scenario: &Scenario) -> Result<UnitPrices, Diagnostic> {
     let catalog = cloud.catalog();
     let mut types = Vec::new();
@@ -26,6 +26,10 @@ pub fn floor_prices(cloud: &Cloud, scenario: &Scenario) -> Result<UnitPrices, Di
         types.extend(
             kinds.filter_map(|kind| Some((cloud.registers(kind, cloud.group_template(group)), kind.on_demand_rate()?))),
         );
+    }
+    for fleet in cloud.providers().filter_map(|(_, provider)| provider.fleet.as_ref()) {
+        let kinds = fleet.types.iter().filter_map(|name| catalog.get(name.as_str()));
+        types.extend(kinds.filter_map(|kind| Some((kind.registers(true), kind.on_demand_rate()?))));
     }
     if !scenario.types.is_empty() {
         let position = scenario.origin.fields.get("plimsoll.types").map(|written| &written.position);

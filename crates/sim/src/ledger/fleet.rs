@@ -74,11 +74,14 @@ impl Fleet {
         for (id, ProviderRecord { timeline, .. }) in &mut self.providers {
             let Some(provider) = cloud.provider(*id) else { continue };
             let group = provider.group.and_then(|group| cloud.group(group));
+            let sizes = group.map(|group| (group.desired, group.in_service()));
+            let managed = provider.fleet.as_ref().map(|fleet| (fleet.size, fleet.registered()));
+            let (desired, instances) = sizes.or(managed).unwrap_or_default();
             let row = ProviderRow {
                 time: cloud.now(),
                 reservation: provider.reservation(),
-                desired: group.map_or(0, |group| group.desired),
-                instances: group.map_or(0, |group| group.in_service()),
+                desired,
+                instances,
                 running: provider.placed,
                 waiting: provider.waiting,
             };
@@ -103,7 +106,7 @@ impl Fleet {
         let moved_over = billed.filter(|billed| instance.purchase == Purchase::Spot && *billed > Seconds::HOUR);
         InstanceRecord {
             id: id.to_string(),
-            provider: group.and_then(|group| group.provider.clone()),
+            provider: cloud.provider_of_instance(id).and_then(|id| cloud.provider(id)).map(|it| it.spec.name.clone()),
             group: group.map(|group| group.name.clone()),
             instance_type: instance.instance_type.clone(),
             zone: instance.zone.clone(),

@@ -142,8 +142,13 @@ impl Ledger {
         let mut cost_by_purchase = self.till.close(cloud);
         let has_fargate_spot = cost_by_purchase.contains_key(&Purchase::Spot);
         instances.iter().for_each(|instance| *cost_by_purchase.entry(instance.purchase).or_default() += instance.cost);
+        let unused_reservations = cloud.unused_reservation_cost();
+        if unused_reservations > Usd::ZERO {
+            *cost_by_purchase.entry(Purchase::Reserved).or_default() += unused_reservations;
+        }
+        let fee = cloud.instances().map(|(id, _)| cloud.instance_fee(id)).sum();
         let (usage, series) = self.meter.finish(cloud.now());
-        let (cost, never_started) = (cost_by_purchase.values().copied().sum(), self.unstarted.finish());
+        let (cost, never_started) = (cost_by_purchase.values().copied().sum::<Usd>() + fee, self.unstarted.finish());
         let submitted = self.tasks.started + self.tasks.never_started;
         let bill = self.till.total(cost, cloud.now());
         notes.extend(bill::assumptions(&bill, has_fargate_spot, cloud));
@@ -151,7 +156,8 @@ impl Ledger {
             policy,
             duration: cloud.now().elapsed(),
             cost,
-            fee: Usd::ZERO,
+            fee,
+            unused_reservations,
             cost_by_purchase,
             bill,
             blockers: Vec::new(),
