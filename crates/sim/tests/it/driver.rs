@@ -194,3 +194,14 @@ fn a_task_whose_instance_fails_as_it_ends_is_not_run_again() {
     };
     assert_eq!([end - 1, end].map(attempts), [2, 1]);
 }
+
+#[test]
+fn the_benchmark_scenarios_run_as_they_are_and_finish_their_traces() {
+    let Some(folder) = plimsoll_testkit::shared("bench") else { return };
+    for (name, rows) in [("batch", Some(89_468)), ("gpu", Some(7254)), ("hpc", Some(68_648)), ("services", None)] {
+        let scenario = load(&[folder.join(format!("{name}.yaml"))], &Overrides::default()).unwrap();
+        let run = simulate(&scenario, Policy::Ecs, &mut ()).unwrap();
+        assert!(rows.is_none_or(|rows| (run.tasks.submitted, run.tasks.started) == (rows, rows)), "{:?}", run.tasks);
+        assert!(Usd::ZERO < run.floor && run.floor < run.cost, "{name}: {} against {}", run.floor, run.cost);
+    }
+}
