@@ -9,6 +9,7 @@ pub mod pack;
 mod action;
 mod bin;
 mod karpenter;
+mod own;
 mod snapshot;
 #[cfg(test)]
 mod testing;
@@ -16,6 +17,7 @@ mod testing;
 pub use action::*;
 pub use bin::Bin;
 pub use karpenter::Karpenter;
+pub use own::{Mode, Planner};
 pub use snapshot::*;
 
 /// A policy for one provider. Its state is only its memory of earlier snapshots.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use plimsoll_cloud::{Cloud, Event};
 use plimsoll_model::Time;
-use plimsoll_sim::{Observer, Policy};
+use plimsoll_sim::{Decision, Observer, Policy};
 use serde::Serialize;
 
 /// Writes each event as it happens, so that a log of any length takes no memory.
@@ -16,11 +16,11 @@ pub struct EventLog<W> {
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct Line<'a, E> {
     policy: &'static str,
     t_s: Time,
     #[serde(flatten)]
-    event: &'a Event,
+    event: &'a E,
     #[serde(skip_serializing_if = "Option::is_none")]
     why: Option<String>,
 }
@@ -36,8 +36,8 @@ impl<W: Write> EventLog<W> {
         self.out.flush()
     }
 
-    fn write(&mut self, time: Time, event: &Event) -> io::Result<()> {
-        serde_json::to_writer(&mut self.out, &Line { policy: self.policy.name(), t_s: time, event, why: event.why() })?;
+    fn write(&mut self, time: Time, event: &impl Serialize, why: Option<String>) -> io::Result<()> {
+        serde_json::to_writer(&mut self.out, &Line { policy: self.policy.name(), t_s: time, event, why })?;
         self.out.write_all(b"\n")
     }
 }
@@ -45,7 +45,13 @@ impl<W: Write> EventLog<W> {
 impl<W: Write> Observer for EventLog<W> {
     fn event(&mut self, time: Time, event: &Event, _cloud: &Cloud) {
         if self.outcome.is_ok() {
-            self.outcome = self.write(time, event);
+            self.outcome = self.write(time, event, event.why());
+        }
+    }
+
+    fn decision(&mut self, time: Time, decision: &Decision) {
+        if self.outcome.is_ok() {
+            self.outcome = self.write(time, decision, Some(decision.why()));
         }
     }
 }

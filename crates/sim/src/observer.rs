@@ -3,10 +3,15 @@
 use plimsoll_cloud::{Cloud, Event};
 use plimsoll_model::Time;
 
+use crate::Decision;
+
 /// Sees every event once, in time order. `()` watches nothing, and a pair watches with both.
 pub trait Observer {
     /// `cloud` is at `time`, and may be past later events of the same second.
     fn event(&mut self, _time: Time, _event: &Event, _cloud: &Cloud) {}
+
+    /// A controller's decision, before the events that it causes.
+    fn decision(&mut self, _time: Time, _decision: &Decision) {}
 
     /// Called every few thousand events.
     fn progress(&mut self, _progress: Progress) {}
@@ -29,6 +34,10 @@ impl<T: Observer + ?Sized> Observer for &mut T {
         T::event(self, time, event, cloud);
     }
 
+    fn decision(&mut self, time: Time, decision: &Decision) {
+        T::decision(self, time, decision);
+    }
+
     fn progress(&mut self, progress: Progress) {
         T::progress(self, progress);
     }
@@ -41,6 +50,10 @@ impl<T: Observer + ?Sized> Observer for &mut T {
 impl<T: Observer> Observer for Option<T> {
     fn event(&mut self, time: Time, event: &Event, cloud: &Cloud) {
         self.iter_mut().for_each(|observer| observer.event(time, event, cloud));
+    }
+
+    fn decision(&mut self, time: Time, decision: &Decision) {
+        self.iter_mut().for_each(|observer| observer.decision(time, decision));
     }
 
     fn progress(&mut self, progress: Progress) {
@@ -56,6 +69,11 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn event(&mut self, time: Time, event: &Event, cloud: &Cloud) {
         self.0.event(time, event, cloud);
         self.1.event(time, event, cloud);
+    }
+
+    fn decision(&mut self, time: Time, decision: &Decision) {
+        self.0.decision(time, decision);
+        self.1.decision(time, decision);
     }
 
     fn progress(&mut self, progress: Progress) {

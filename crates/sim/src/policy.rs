@@ -7,12 +7,16 @@ use std::str::FromStr;
 pub enum Policy {
     /// AWS, as the stack configures it.
     Ecs,
+    /// Managed scaling launches, and plimsoll drains and removes.
+    PlimsollAssist,
+    /// plimsoll also chooses what to launch.
+    Plimsoll,
     /// What if each task ran on Fargate?
     Fargate,
 }
 
 impl Policy {
-    pub const ALL: [Self; 2] = [Self::Ecs, Self::Fargate];
+    pub const ALL: [Self; 4] = [Self::Ecs, Self::PlimsollAssist, Self::Plimsoll, Self::Fargate];
     /// The rule of the error that says why a policy cannot apply to a stack.
     pub const INAPPLICABLE: &str = "inapplicable-policy";
 
@@ -20,6 +24,8 @@ impl Policy {
     pub fn name(self) -> &'static str {
         match self {
             Self::Ecs => "ecs",
+            Self::PlimsollAssist => "plimsoll-assist",
+            Self::Plimsoll => "plimsoll",
             Self::Fargate => "fargate",
         }
     }

@@ -8,8 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::profile::Rules;
 use super::{ClusterId, Host, ProfileId, ProviderId};
+use super::{DefinitionId, Placement};
 use crate::Cloud;
 use crate::autoscaling::GroupId;
+use plimsoll_catalog::InstanceType;
+use plimsoll_model::Zone;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -129,6 +132,20 @@ impl Cloud {
             }
         }
         Some(nearest)
+    }
+
+    /// A new instance of a provider's group as its tasks would find it, with the daemons already there.
+    pub fn prospective_host(&self, provider: ProviderId, kind: &InstanceType, zone: &Zone) -> Option<Host> {
+        let template = self.group_template(self.provider(provider)?.group?);
+        let mut host = self.new_host(self.cluster_joined(template)?, Some(provider), kind, zone, template);
+        self.reserve_daemons(&mut host);
+        Some(host)
+    }
+
+    /// A test of whether an instance could ever take a task of `definition` that is placed by `placement`.
+    pub fn suitability(&self, definition: DefinitionId, placement: &Placement) -> impl Fn(&Host) -> bool + use<> {
+        let rules = self.definition(definition).map(|definition| Rules::new(placement, definition));
+        move |host| rules.as_ref().is_some_and(|rules| static_obstacle(rules, host).is_none())
     }
 
     /// An empty instance of each type and zone that could be launched.

@@ -52,6 +52,12 @@ impl Cloud {
         self.ecs.index.queues.lines(provider).iter().flat_map(|line| line.tasks.iter().copied())
     }
 
+    /// For each profile with tasks waiting for a provider, the oldest of them and their number.
+    pub fn backlog(&self, provider: ProviderId) -> impl Iterator<Item = (TaskId, u32)> {
+        let lines = self.ecs.index.queues.lines(provider).iter();
+        lines.filter_map(|line| Some((*line.tasks.first()?, line.tasks.len() as u32)))
+    }
+
     /// How many more tasks of the cluster may wait.
     pub fn queue_room(&self, cluster: ClusterId) -> u32 {
         self.cluster(cluster).map_or(0, |cluster| self.assumptions().ecs.queue_limit.saturating_sub(cluster.waiting))

@@ -45,6 +45,7 @@ pub struct Scenario {
     /// What policies other than `ecs` may buy; the groups' own types if empty.
     pub types: Vec<TypePattern>,
     pub karpenter_style: KarpenterSettings,
+    pub planner: crate::planner::PlannerSettings,
     /// Every file that was read, which no output may replace.
     pub files: Vec<std::path::PathBuf>,
     /// Where the scenario's own keys are.

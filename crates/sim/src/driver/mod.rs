@@ -16,6 +16,7 @@ pub use self::assumed::ASSUMED_WORKLOAD;
 use self::outset::Outset;
 use self::standalone::Standalone;
 use crate::caveats::price_notes;
+use crate::control::Control;
 use crate::ledger::Ledger;
 use crate::{Observer, Policy, Progress, Run};
 
@@ -25,12 +26,23 @@ const EVENTS_PER_PROGRESS: usize = 4096;
 
 /// Runs a scenario under one policy. The same scenario gives the same result and the same events.
 pub fn simulate(scenario: &Scenario, policy: Policy, observer: &mut impl Observer) -> Result<Run, Errors> {
-    let (Outset { scenario, mut cloud, steps, notes, blockers }, ledger) = outset::prepare(scenario, policy)?;
+    let (Outset { scenario, mut cloud, steps, mut notes, blockers }, ledger) = outset::prepare(scenario, policy)?;
     let scenario = scenario.as_ref();
+    let control = Control::take_over(&mut cloud, scenario, policy, &mut notes)?;
     let standalone = Standalone::new(&mut cloud, &scenario.batches)?;
     let script_end = script_end(scenario, &steps);
-    let mut driver =
-        Driver { cloud, steps: &steps, script_end, standalone, ledger, observer, notes, events: Vec::new(), seen: 0 };
+    let mut driver = Driver {
+        cloud,
+        control,
+        steps: &steps,
+        script_end,
+        standalone,
+        ledger,
+        observer,
+        notes,
+        events: Vec::new(),
+        seen: 0,
+    };
     driver.tick(Time::ZERO)?;
     match scenario.duration {
         Some(duration) => driver.run_until(Time::ZERO + duration)?,
@@ -42,6 +54,7 @@ pub fn simulate(scenario: &Scenario, policy: Policy, observer: &mut impl Observe
 
 struct Driver<'a> {
     cloud: Cloud,
+    control: Control,
     /// Those still to come.
     steps: &'a [Step],
     /// The last step, arrival or turn of a fault; once a run has a fixed end, that.
@@ -86,16 +99,16 @@ impl Driver<'_> {
 
     /// The cloud's last event in the settling time. Its timers do not tell, as many lead to nothing, so a copy goes ahead.
     fn rest_after(&self, last_event: Time) -> Time {
-        let (mut copy, mut events) = (self.cloud.clone(), Vec::new());
-        copy.advance_to(last_event + SETTLING);
-        copy.drain_events(&mut events);
-        let rest = events.last().map_or(last_event, |(time, _)| *time);
+        let rest = self.control.clone().last_activity(self.cloud.clone(), last_event + SETTLING).unwrap_or(last_event);
         rest.max(self.cloud.now()).max(Time::ZERO + Seconds::MINUTE)
     }
 
     fn next_moment(&self) -> Option<Time> {
         let next_step = self.steps.first().map(|step| step.at);
-        [self.cloud.next_timer(), next_step, self.standalone.next_moment()].into_iter().flatten().min()
+        [self.cloud.next_timer(), next_step, self.standalone.next_moment(), self.control.next_moment()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// Everything that happens in one second: the cloud acts first, then the scenario, and each reacts to the other.
@@ -106,7 +119,9 @@ impl Driver<'_> {
         while let Some((step, rest)) = self.steps.split_first().filter(|(step, _)| step.at <= now) {
             self.steps = rest;
             steps::take(&mut self.cloud, step, &mut self.notes)?;
+            self.control.notice_step(step, now);
         }
+        self.control.act(&mut self.cloud, self.observer);
         loop {
             self.cloud.advance_to(now);
             self.pass_on_events();
@@ -125,6 +140,7 @@ impl Driver<'_> {
         for (time, event) in self.events.drain(..) {
             self.ledger.record(&event, &self.cloud);
             self.standalone.react(&event, &self.cloud, &mut self.ledger);
+            self.control.notice(&event, &self.cloud);
             self.observer.event(time, &event, &self.cloud);
         }
         if self.seen >= EVENTS_PER_PROGRESS {
@@ -135,6 +151,7 @@ impl Driver<'_> {
     }
 
     fn finish(mut self, policy: Policy) -> Run {
+        self.control.finish(&self.cloud, self.observer);
         self.observer.finish(&self.cloud);
         self.standalone.finish(&self.cloud, &mut self.ledger);
         self.notes.extend(self.cloud.scaling_gaps().iter().map(|gap| gap.warning()));

@@ -1,0 +1,112 @@
+//! Carrying out a consolidation: wait for the replacements, drain, remove, or undo.
+
+use std::collections::BTreeMap;
+
+use plimsoll_model::{Seconds, Time};
+
+use super::{Planner, Round};
+use crate::{Action, InstanceKey, Kept, Move, OfferId, Reason, Status, ZoneId};
+
+const MOVE_LIMIT: Seconds = Seconds::minutes(15);
+const REST_AFTER_FAILURE: Seconds = Seconds::HOUR;
+
+#[derive(Clone, Debug)]
+pub struct Underway {
+    pub summary: Move,
+    pub leaving: Vec<InstanceKey>,
+    /// The pools of the replacements, which are the instances launched into them at `since` or later.
+    pub replacements: Vec<(OfferId, ZoneId)>,
+    pub since: Time,
+    pub is_draining: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Moves {
+    pub underway: Option<Underway>,
+    /// Instances whose move failed, and when they may be tried again.
+    pub resting: BTreeMap<InstanceKey, Time>,
+    pub next_search: Time,
+}
+
+impl Moves {
+    pub fn involves(&self, key: InstanceKey) -> bool {
+        self.underway.as_ref().is_some_and(|underway| underway.leaving.contains(&key))
+    }
+}
+
+impl Planner {
+    pub(super) fn advance_moves(&mut self, round: &mut Round<'_>) {
+        let Some(mut underway) = self.moves.underway.take() else { return };
+        let snapshot = round.snapshot;
+        underway.leaving.retain(|&key| snapshot.instance(key).is_some_and(|it| it.status != Status::Leaving));
+        let goes_on = if snapshot.now >= underway.since + MOVE_LIMIT {
+            self.undo(round, &underway);
+            false
+        } else if underway.is_draining {
+            claim_replacements(round, &underway);
+            self.remove_drained(round, &mut underway)
+        } else {
+            self.drain_when_ready(round, &mut underway)
+        };
+        if goes_on {
+            round.plan.wake_by(underway.since + MOVE_LIMIT);
+            self.moves.underway = Some(underway);
+        }
+    }
+
+    /// Drains all of a move's instances together, so that none gets another's tasks. Returns whether the move goes on.
+    pub(super) fn drain_when_ready(&mut self, round: &mut Round<'_>, underway: &mut Underway) -> bool {
+        let snapshot = round.snapshot;
+        let Some(are_ready) = claim_replacements(round, underway) else { return false };
+        if !are_ready {
+            return true;
+        }
+        let mut leaving = underway.leaving.iter().filter_map(|&key| snapshot.instance(key));
+        if !snapshot.waiting.is_empty() || leaving.any(|instance| snapshot.hold_on(instance).is_some()) {
+            return false;
+        }
+        for &key in &underway.leaving {
+            round.plan.push(Action::Drain(key), Reason::Consolidation(underway.summary));
+        }
+        underway.is_draining = true;
+        true
+    }
+
+    fn remove_drained(&mut self, round: &mut Round<'_>, underway: &mut Underway) -> bool {
+        let snapshot = round.snapshot;
+        let is_empty = |key: &mut InstanceKey| snapshot.instance(*key).is_some_and(|it| it.tasks.is_empty());
+        for key in underway.leaving.extract_if(.., is_empty) {
+            if round.size > round.least_size(self.mode, round.busy).0 {
+                round.size -= 1;
+                round.plan.push(Action::Remove(key), Reason::Consolidation(underway.summary));
+            } else {
+                round.plan.push(Action::Activate(key), Reason::Consolidation(underway.summary));
+            }
+        }
+        !underway.leaving.is_empty()
+    }
+
+    fn undo(&mut self, round: &mut Round<'_>, underway: &Underway) {
+        let now = round.snapshot.now;
+        for &key in &underway.leaving {
+            self.moves.resting.insert(key, now + REST_AFTER_FAILURE);
+            if underway.is_draining {
+                round.plan.push(Action::Activate(key), Reason::MoveStuck { after_s: now - underway.since });
+            }
+        }
+    }
+}
+
+/// Keeps a move's replacements from being removed as idle. Returns whether all are active, or `None` if one is missing.
+fn claim_replacements(round: &mut Round<'_>, underway: &Underway) -> Option<bool> {
+    let (mut missing, mut are_ready) = (underway.replacements.clone(), true);
+    let recent = round.snapshot.instances.iter().rev().take_while(|instance| instance.launched >= underway.since);
+    for instance in recent.filter(|instance| matches!(instance.status, Status::Starting | Status::Active)) {
+        if let Some(position) = missing.iter().position(|&(offer, _)| offer == instance.offer) {
+            missing.swap_remove(position);
+            are_ready &= instance.status == Status::Active;
+            round.claimed.insert(instance.key, Kept::Replacement);
+        }
+    }
+    missing.is_empty().then_some(are_ready)
+}

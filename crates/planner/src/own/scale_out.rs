@@ -1,0 +1,219 @@
+//! Room for the tasks that wait, and for headroom: first what is closed or on its way, then new instances.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use plimsoll_model::{Seconds, Time};
+
+use super::buy::Buyer;
+use super::demand::{Demand, Need};
+use super::market::{POOL_REST, value_of};
+use super::{Mode, Planner, Round, tune};
+use crate::bin::Bin;
+use crate::{Action, Instance, InstanceKey, Kept, Kind, KindId, Reason, Snapshot, Status};
+
+/// An empty instance that has been there for this long would have been given any task that could use it.
+const PLACEMENT_GRACE: Seconds = Seconds(10);
+const STRIKES: usize = 2;
+const REST_AFTER_FAILED_BOOTS: Seconds = Seconds::minutes(30);
+
+/// What the planner remembers of demand that it could not meet.
+#[derive(Clone, Debug, Default)]
+pub struct Shortage {
+    /// The empty instances beside which ECS left each kind waiting.
+    strikes: BTreeMap<KindId, BTreeSet<InstanceKey>>,
+    full_since: Option<Time>,
+    last_full: Time,
+    failed_boots: u32,
+    rests_until: Time,
+    /// What has been said, so that it is said once.
+    said: Vec<Reason>,
+}
+
+impl Shortage {
+    /// Instances that never join point to a broken template, which buying more does not mend.
+    pub fn saw_failed_boot(&mut self, now: Time) {
+        self.failed_boots += 1;
+        if self.failed_boots >= STRIKES as u32 {
+            (self.failed_boots, self.rests_until) = (0, now + REST_AFTER_FAILED_BOOTS);
+        }
+    }
+
+    fn has_given_up(&self, kind: KindId) -> bool {
+        self.strikes.get(&kind).is_some_and(|strikes| strikes.len() >= STRIKES)
+    }
+
+    fn count_strikes(&mut self, round: &mut Round<'_>) {
+        let snapshot = round.snapshot;
+        if !self.strikes.is_empty() {
+            let runs = |kind| snapshot.instances.iter().flat_map(|instance| &instance.tasks).any(|t| t.kind == kind);
+            self.strikes.retain(|&kind, _| snapshot.waiting.contains_key(&kind) || !runs(kind));
+        }
+        for instance in round.idle.iter().filter(|instance| instance.status == Status::Active) {
+            let bin = Bin::of(snapshot, instance);
+            for (&id, waiting) in
+                snapshot.waiting.iter().filter(|(id, _)| bin.room_for(snapshot, Some(**id), &snapshot[**id]) > 0)
+            {
+                let due = instance.changed.max(waiting.since) + PLACEMENT_GRACE;
+                if snapshot.now >= due {
+                    self.strikes.entry(id).or_default().insert(instance.key);
+                } else {
+                    round.plan.wake_by(due);
+                }
+            }
+        }
+    }
+
+    fn say(&mut self, round: &mut Round<'_>, reason: Reason) {
+        if !self.said.contains(&reason) {
+            self.said.push(reason);
+            round.plan.push(Action::Refrain, reason);
+        }
+    }
+
+    /// How many tasks to expect behind the queue for each hundred in it. The longer it stays full, the more.
+    fn hidden_percent(&mut self, snapshot: &Snapshot, boot: Seconds) -> u32 {
+        if !snapshot.is_queue_full {
+            self.full_since.take_if(|_| snapshot.now - self.last_full > Seconds(tune("FORGET", 10) as u64));
+            return 0;
+        }
+        self.last_full = snapshot.now;
+        let boots = (snapshot.now - *self.full_since.get_or_insert(snapshot.now)).0 * 100 / boot.0.max(1);
+        (tune("HID0", 50) + tune("HID1", 100) * boots as i64 / 100).min(tune("HIDMAX", 300)) as u32
+    }
+}
+
+impl Planner {
+    pub(super) fn scale_out(&mut self, round: &mut Round<'_>) {
+        let snapshot = round.snapshot;
+        let hidden_percent = self.shortage.hidden_percent(snapshot, self.patience.boot());
+        if snapshot.waiting.is_empty() && round.warned.is_empty() && !snapshot.is_queue_full {
+            self.shortage.said.retain(|reason| !matches!(reason, Reason::AtMaximum { .. }));
+            return;
+        }
+        self.shortage.count_strikes(round);
+        let mut demand = self.visible_demand(round);
+        let tasks = demand.count();
+        for need in demand.needs.iter_mut().filter(|need| need.kind.service.is_none()) {
+            need.count += need.count * hidden_percent / 100;
+        }
+        let reason = match snapshot.waiting.is_empty() && !round.warned.is_empty() {
+            true => Reason::SpotWarning,
+            false => Reason::TasksWaiting { tasks, expected: demand.count() - tasks },
+        };
+        if !round.warned.is_empty() {
+            self.pour_into_active(round, &mut demand, Kept::Replacement);
+        }
+        self.reopen(round, &mut demand, reason);
+        for instance in &round.starting {
+            if !demand.is_met() && demand.pour(snapshot, &mut Bin::of(snapshot, instance)) {
+                round.claimed.insert(instance.key, Kept::Starting);
+            }
+        }
+        self.launch_for(round, &mut demand, reason);
+    }
+
+    /// The queue, oldest first; what services cannot add to it; and the standalone tasks that EC2 is about to stop.
+    fn visible_demand<'a>(&mut self, round: &mut Round<'a>) -> Demand<'a> {
+        let snapshot = round.snapshot;
+        let mut waiting = Vec::from_iter(&snapshot.waiting);
+        waiting.sort_by_key(|(_, waiting)| waiting.since);
+        let queued = waiting.into_iter().map(|(&kind, waiting)| (kind, waiting.count));
+        let unqueued = snapshot.services.iter().filter_map(|service| service.unqueued);
+        let doomed = round.warned.iter().flat_map(|instance| &instance.tasks);
+        let doomed = doomed.filter(|task| snapshot[task.kind].service.is_none()).map(|task| (task.kind, 1));
+        let mut demand = Demand::default();
+        for (kind, count) in Vec::from_iter(queued.chain(unqueued).chain(doomed)) {
+            let size = snapshot[kind].size;
+            match self.values.of(kind) {
+                None => self.shortage.say(round, Reason::FitsNoType { size }),
+                Some(_) if self.shortage.has_given_up(kind) => self.shortage.say(round, Reason::NeverPlaced { size }),
+                Some(value) => demand.add(snapshot, kind, value, count),
+            }
+        }
+        demand
+    }
+
+    /// Opens closed instances, the fullest first, as far as the demand goes.
+    fn reopen(&mut self, round: &mut Round<'_>, demand: &mut Demand<'_>, reason: Reason) {
+        let snapshot = round.snapshot;
+        let closed = self.closed.iter().filter_map(|&key| snapshot.instance(key)).filter(|it| !it.has_warning);
+        let mut closed: Vec<_> = closed.collect();
+        closed.sort_by_cached_key(|instance| (Reverse(self.values.used_percent(instance)), instance.rate));
+        for instance in closed {
+            if demand.is_met() {
+                return;
+            }
+            let load = demand.load(snapshot, &mut Bin::of(snapshot, instance));
+            if load.tasks > 0 && (self.mode == Mode::Assist || self.is_worth_reopening(instance, load.value)) {
+                demand.take(&load, 1);
+                self.closed.remove(&instance.key);
+                round.claimed.insert(instance.key, Kept::Replacement);
+                round.plan.push(Action::Activate(instance.key), reason);
+            }
+        }
+    }
+
+    fn launch_for(&mut self, round: &mut Round<'_>, demand: &mut Demand<'_>, reason: Reason) {
+        let snapshot = round.snapshot;
+        if self.mode == Mode::Assist || demand.is_met() {
+            return;
+        }
+        if snapshot.now < self.shortage.rests_until {
+            return round.plan.wake_by(self.shortage.rests_until);
+        }
+        let order = Buyer::new(snapshot).buy(demand, snapshot.max_size.saturating_sub(round.size));
+        round.size += order.0.len() as u32;
+        for launch in order.launches() {
+            if let Action::Launch { offer, count, .. } = launch {
+                self.patience.saw_launch(offer, count, snapshot.now);
+            }
+            round.plan.push(launch, reason);
+        }
+        if demand.is_met() {
+            return;
+        }
+        if round.size >= snapshot.max_size {
+            self.shortage.say(round, Reason::AtMaximum { max: snapshot.max_size });
+        }
+        let rested = snapshot.failures.values().map(|&failed| failed + POOL_REST).filter(|&at| at > snapshot.now);
+        rested.min().into_iter().for_each(|at| round.plan.wake_by(at));
+    }
+
+    pub(super) fn keep_headroom(&mut self, round: &mut Round<'_>) {
+        let (snapshot, mut demand) = (round.snapshot, self.headroom(round.snapshot));
+        if demand.is_met() {
+            return;
+        }
+        self.pour_into_active(round, &mut demand, Kept::Headroom);
+        self.reopen(round, &mut demand, Reason::Headroom);
+        for instance in round.starting.iter().filter(|instance| !round.claimed.contains_key(&instance.key)) {
+            demand.pour(snapshot, &mut Bin::of(snapshot, instance));
+        }
+        self.launch_for(round, &mut demand, Reason::Headroom);
+    }
+
+    pub(super) fn headroom(&self, snapshot: &Snapshot) -> Demand<'static> {
+        let needs = self.settings.headroom.iter().filter_map(|headroom| {
+            let kind = Kind { size: headroom.size(), ..Kind::default() };
+            Some(Need { id: None, value: value_of(snapshot, &kind)?, kind: Cow::Owned(kind), count: headroom.count })
+        });
+        Demand { needs: needs.collect() }
+    }
+
+    /// Counts the room of active instances against a demand that is not in the queue, busy instances first.
+    fn pour_into_active(&self, round: &mut Round<'_>, demand: &mut Demand<'_>, claim: Kept) {
+        let snapshot = round.snapshot;
+        let is_open = |it: &&Instance| it.status == Status::Active && !it.has_warning && !self.moves.involves(it.key);
+        let busy = snapshot.instances.iter().filter(|instance| !instance.tasks.is_empty());
+        for instance in busy.chain(round.idle.iter().copied()).filter(is_open) {
+            if demand.is_met() {
+                return;
+            }
+            if demand.pour(snapshot, &mut Bin::of(snapshot, instance)) {
+                round.claimed.insert(instance.key, claim);
+            }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! The types that a controller may buy for one provider, with their room and prices.
+
+use plimsoll_catalog::InstanceType;
+use plimsoll_cloud::Cloud;
+use plimsoll_cloud::autoscaling::GroupId;
+use plimsoll_cloud::ecs::{ClusterId, Host, ProviderId};
+use plimsoll_model::requirements::TypePattern;
+use plimsoll_model::{Errors, Purchase, Rate, TypeName, Zone};
+use plimsoll_planner::Offer;
+
+#[derive(Clone, Debug)]
+pub struct Shelf {
+    provider: ProviderId,
+    pub cluster: ClusterId,
+    pub zones: Vec<Zone>,
+    /// The share of launches that are On-Demand, leaving any base aside.
+    on_demand_percent: u32,
+    volumes: Rate,
+    /// By offer: whether it may be bought, and an empty instance of it in each zone.
+    pub types: Vec<(bool, Vec<Host>)>,
+}
+
+impl Shelf {
+    /// The types of `patterns` that the group's image can boot, or else the group's own. `None` if its instances would
+    /// join no cluster.
+    pub fn new(
+        cloud: &Cloud,
+        provider: ProviderId,
+        group: GroupId,
+        patterns: &[TypePattern],
+    ) -> Result<Option<Self>, Errors> {
+        let catalog = cloud.catalog();
+        let own: Vec<_> = cloud.group_types(group).iter().filter_map(|name| catalog.get(name.as_str())).collect();
+        let Some((spec, first)) = cloud.group(group).map(|group| &group.spec).zip(own.first()) else { return Ok(None) };
+        let (zones, template) = (spec.availability_zones.clone(), cloud.group_template(group));
+        let Some(host) = zones.first().and_then(|zone| cloud.prospective_host(provider, first, zone)) else {
+            return Ok(None);
+        };
+        let mut allowed =
+            if patterns.is_empty() { own.clone() } else { catalog.select_named(patterns)?.types().to_vec() };
+        allowed.retain(|kind| own.iter().any(|own| own.name == kind.name) || kind.architecture == first.architecture);
+        allowed.sort_by_key(|kind| kind.on_demand_rate());
+
+        let plain = if template.is_spot() { 0 } else { 100 };
+        let on_demand_percent = spec.distribution().map_or(plain, |mix| mix.on_demand_percentage());
+        let mut shelf =
+            Self { provider, cluster: host.cluster, zones, on_demand_percent, volumes: Rate::ZERO, types: Vec::new() };
+        allowed.into_iter().for_each(|kind| shelf.add(cloud, kind, true));
+        own.into_iter().for_each(|kind| shelf.add(cloud, kind, false));
+        Ok(Some(shelf))
+    }
+
+    pub fn purchase(&self) -> Purchase {
+        if self.on_demand_percent < 100 { Purchase::Spot } else { Purchase::OnDemand }
+    }
+
+    pub fn position(&self, name: &TypeName) -> Option<usize> {
+        self.types.iter().position(|(_, hosts)| hosts.first().is_some_and(|host| host.instance_type == *name))
+    }
+
+    pub fn offers(&self, cloud: &Cloud) -> Vec<Offer> {
+        let offer = |(is_allowed, hosts): &(bool, Vec<Host>)| {
+            let Host { instance_type, free, .. } = hosts.first()?;
+            let rates = self.zones.iter().map(|zone| self.rate(cloud, instance_type, zone).filter(|_| *is_allowed));
+            Some(Offer { instance_type: instance_type.clone(), room: *free, rates: rates.collect() })
+        };
+        self.types.iter().filter_map(offer).collect()
+    }
+
+    /// What a launch is expected to cost. In a group that mixes purchase options, the group picks which.
+    pub fn rate(&self, cloud: &Cloud, name: &TypeName, zone: &Zone) -> Option<Rate> {
+        let kind = cloud.catalog().get(name.as_str()).filter(|_| cloud.catalog().is_offered(name.as_str(), zone))?;
+        let on_demand = kind.on_demand_rate()?.scaled(self.on_demand_percent.into(), 100);
+        let spot = match 100 - self.on_demand_percent {
+            0 => Rate::ZERO,
+            percent => cloud.spot_price(name, zone, cloud.now())?.scaled(percent.into(), 100),
+        };
+        Some(on_demand + spot + self.volumes)
+    }
+
+    fn add(&mut self, cloud: &Cloud, kind: &InstanceType, is_allowed: bool) {
+        if self.position(&kind.name).is_none() {
+            let hosts = self.zones.iter().filter_map(|zone| cloud.prospective_host(self.provider, kind, zone));
+            self.types.push((is_allowed, hosts.collect()));
+        }
+    }
+}
