@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Resources, Seconds};
+use crate::{Resources, Seconds, Violation};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,6 +20,21 @@ pub struct PlannerSettings {
 impl Default for PlannerSettings {
     fn default() -> Self {
         Self { wait_price: 1.0, headroom: Vec::new(), disruption_percent: 10, minimum_age: Seconds::minutes(5) }
+    }
+}
+
+impl PlannerSettings {
+    pub fn validate(&self) -> Vec<Violation> {
+        let problems = [
+            (!(0.0..=1000.0).contains(&self.wait_price), "wait_price", "0 to 1000"),
+            (self.disruption_percent > 100, "disruption_percent", "0 to 100"),
+            (self.headroom.iter().any(|room| room.count > 100_000), "headroom", "a count of at most 100000"),
+            (self.headroom.iter().any(|room| room.memory == 0), "headroom", "a memory of at least 1"),
+        ];
+        let problems = problems.into_iter().filter(|(applies, ..)| *applies);
+        problems
+            .map(|(_, key, range)| Violation::new(key, format!("`{key}` is out of range"), format!("use {range}")))
+            .collect()
     }
 }
 

@@ -19,8 +19,8 @@ mod what_if;
 
 pub use amount::Amount;
 pub use bill::{Bill, PlanOutcome, Provenance};
-pub use driver::{ASSUMED_WORKLOAD, simulate};
 pub use control::{Decision, Step};
+pub use driver::{ASSUMED_WORKLOAD, simulate};
 pub use observer::{Observer, Progress};
 pub use policy::{Policy, UnknownPolicy};
 pub use run::*;

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use plimsoll_model::assumptions::Assumptions;
 use plimsoll_model::ecs::{LaunchType, NetworkMode, PlacementConstraint, PlacementStrategy, Strategy};
 use plimsoll_model::group::{CapacityReservation, Fault, InstancesDistribution};
-use plimsoll_model::planner::KarpenterSettings;
+use plimsoll_model::planner::{Headroom, KarpenterSettings, PlannerSettings};
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::scaling::Load;
 use plimsoll_model::scenario::{HORIZON, Pricing, TaskOptions};
@@ -42,6 +42,22 @@ pub struct File {
 #[serde(default)]
 pub struct Planner {
     pub types: Vec<TypePattern>,
+    pub wait_price: Option<f64>,
+    pub headroom: Vec<Headroom>,
+    pub disruption_percent: Option<u32>,
+    pub minimum_age: Option<Seconds>,
+}
+
+impl Planner {
+    pub fn settings(&self) -> PlannerSettings {
+        let default = PlannerSettings::default();
+        PlannerSettings {
+            wait_price: self.wait_price.unwrap_or(default.wait_price),
+            headroom: self.headroom.clone(),
+            disruption_percent: self.disruption_percent.unwrap_or(default.disruption_percent),
+            minimum_age: self.minimum_age.unwrap_or(default.minimum_age),
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]

@@ -140,6 +140,7 @@ fn settings(file: File, origin: Origin, folder: &Path, overrides: &Overrides) ->
         spot_prices: history.zip(start).map(|(history, start)| history.since(start)).unwrap_or_default(),
         faults: file.faults,
         capacity_reservations: file.capacity_reservations,
+        planner: file.plimsoll.settings(),
         types: overrides.types.clone().unwrap_or(file.plimsoll.types),
         karpenter_style: file.karpenter_style,
         files: Vec::from_iter(history_path),

@@ -43,8 +43,14 @@ impl Shelf {
 
         let plain = if template.is_spot() { 0 } else { 100 };
         let on_demand_percent = spec.distribution().map_or(plain, |mix| mix.on_demand_percentage());
-        let mut shelf =
-            Self { provider, cluster: host.cluster, zones, on_demand_percent, volumes: Rate::ZERO, types: Vec::new() };
+        let mut shelf = Self {
+            provider,
+            cluster: host.cluster,
+            zones,
+            on_demand_percent,
+            volumes: catalog.storage_rate(template),
+            types: Vec::new(),
+        };
         allowed.into_iter().for_each(|kind| shelf.add(cloud, kind, true));
         own.into_iter().for_each(|kind| shelf.add(cloud, kind, false));
         Ok(Some(shelf))

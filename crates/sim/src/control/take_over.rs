@@ -5,7 +5,7 @@ use plimsoll_cloud::autoscaling::GroupId;
 use plimsoll_cloud::ecs::ProviderId;
 use plimsoll_model::group::Process;
 use plimsoll_model::scenario::Scenario;
-use plimsoll_model::{Diagnostic, Errors, Time};
+use plimsoll_model::{Diagnostic, Errors, Level, Time};
 use plimsoll_planner::Mode;
 
 use super::offers::Shelf;
@@ -21,6 +21,11 @@ impl Control {
         notes: &mut Vec<Diagnostic>,
     ) -> Result<Self, Errors> {
         let Some((brain, mode)) = Brain::of(policy, scenario) else { return Ok(Self::default()) };
+        let invalid = scenario.planner.validate().into_iter().map(|v| v.within("plimsoll").located(&scenario.origin));
+        let invalid: Vec<_> = invalid.map(|error| Diagnostic { level: Level::Unusable, ..error }).collect();
+        if !invalid.is_empty() {
+            return Err(Errors(invalid));
+        }
         let attached = cloud.providers().filter(|(_, provider)| !provider.clusters.is_empty());
         let providers: Vec<_> = attached.filter_map(|(id, it)| Some((id, it.group?, it.spec.name.clone()))).collect();
         if providers.is_empty() {
