@@ -57,9 +57,10 @@ pub fn no_instance_is_overfull(_: &World, _: &Record, stays: &[Stay]) -> Verdict
 }
 
 pub fn constraints_hold(_: &World, _: &Record, stays: &[Stay]) -> Verdict {
-    for (Stay { workload, instance, placed, .. }, others) in with_neighbours(stays) {
+    for (Stay { workload, instance, placed, lines, .. }, others) in with_neighbours(stays) {
         let place = format!("at {placed} s, {} is placed on {}", workload.name, instance.id);
-        let has_twin = others.iter().any(|other| other.workload.name == workload.name);
+        // The ECS guide's constraint examples: `distinctInstance` overlooks a task that has been told to stop.
+        let has_twin = others.iter().any(|other| other.workload.name == workload.name && other.stopping > lines.start);
         require!(!(workload.is_distinct && has_twin), "{place}, which already has one");
         require!(workload.zone.is_none_or(|zone| instance.zone.as_str() == zone), "{place}, outside its zone");
         let is_listed = instance.provider.as_ref().is_some_and(|name| workload.providers.contains(&name.to_string()));

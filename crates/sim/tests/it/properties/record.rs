@@ -29,6 +29,8 @@ pub struct Stay<'a> {
     pub stopped: Option<u64>,
     /// The places of those two events in the log.
     pub lines: std::ops::Range<usize>,
+    /// The place of its `task_stopping`.
+    pub stopping: usize,
 }
 
 struct Log(Vec<Line>);
@@ -86,7 +88,18 @@ impl Record {
                 if by_task.insert(line.event["task"].to_string(), stays.len()).is_some() {
                     return Err(fault("places a task again"));
                 }
-                stays.push(Stay { workload, instance, placed: line.time, stopped: None, lines: index..usize::MAX });
+                stays.push(Stay {
+                    workload,
+                    instance,
+                    placed: line.time,
+                    stopped: None,
+                    lines: index..usize::MAX,
+                    stopping: usize::MAX,
+                });
+            } else if line.is("task_stopping")
+                && let Some(&stay) = by_task.get(&line.event["task"].to_string())
+            {
+                stays[stay].stopping = index;
             } else if line.is("task_stopped")
                 && let Some(&stay) = by_task.get(&line.event["task"].to_string())
             {

@@ -90,11 +90,6 @@ fn service(world: &mut World, workload: &Workload, dice: &mut Dice) -> Kind {
     for _ in 0..dice.within(0..=4) {
         at += dice.within(1..=BUSY_S / 4);
         let change = match dice.within(1..=10) {
-            // ECS may place a task beside a twin that is stopping, which the checker does not allow for.
-            _ if workload.is_distinct => {
-                desired += dice.within(0..=2);
-                ServiceChange::Desired(desired)
-            }
             1..=3 => ServiceChange::Deploy,
             4 => ServiceChange::Protect { count: dice.pick(&[None, Some(1)]), lasts: Seconds::minutes(30) },
             _ => {
