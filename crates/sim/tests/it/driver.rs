@@ -4,6 +4,7 @@ use std::fs;
 
 use plimsoll_cloud::{Cloud, Event};
 use plimsoll_input::{Overrides, load};
+use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Errors, Level, Seconds, Time, Usd};
 use plimsoll_sim::{Observer, Policy, Run, simulate};
 
@@ -36,14 +37,18 @@ const ECS: &str = r"
       AutoScalingGroupProvider: {AutoScalingGroupArn: !Ref Workers, ManagedScaling: {Status: !Ref Scaling}}
 ";
 
-fn simulate_on(stack: &str, scenario: &str, observer: &mut impl Observer) -> Result<Run, Errors> {
+pub fn simulate_on(stack: &str, scenario: &str, observer: &mut impl Observer) -> Result<Run, Errors> {
+    simulate(&scenario_on(stack, scenario)?, Policy::Ecs, observer)
+}
+
+pub fn scenario_on(stack: &str, scenario: &str) -> Result<Scenario, Errors> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("stack.yaml"), stack).unwrap();
     fs::write(folder.path().join("s.yaml"), format!("stack: stack.yaml\n{scenario}")).unwrap();
-    simulate(&load(&[folder.path().join("s.yaml")], &Overrides::default())?, Policy::Ecs, observer)
+    load(&[folder.path().join("s.yaml")], &Overrides::default())
 }
 
-fn cluster() -> String {
+pub fn cluster() -> String {
     GROUP.replace("USER_DATA", "echo ECS_CLUSTER=main >> /etc/ecs/ecs.config") + ECS
 }
 
@@ -51,7 +56,7 @@ fn run(scenario: &str) -> Run {
     simulate_on(&cluster(), scenario, &mut ()).unwrap()
 }
 
-fn is_near(found: Usd, dollars: f64) -> bool {
+pub fn is_near(found: Usd, dollars: f64) -> bool {
     (found.dollars() - dollars).abs() < 1e-6
 }
 

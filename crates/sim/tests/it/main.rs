@@ -1,4 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod bill;
 mod driver;
+mod fargate;
 mod properties;
