@@ -22,11 +22,6 @@ impl Catalog {
         self.volumes_rate(template, |volume| volume.delete_on_termination == Some(false))
     }
 
-    /// A gp3 volume with the performance that comes free, as a Managed Instance has.
-    pub fn storage_rate_for_gib(&self, gib: u32) -> Rate {
-        self.monthly(Ebs { volume_size: Some(gib), ..Ebs::default() }, VolumeType::Gp3).per(Seconds::MONTH)
-    }
-
     fn volumes_rate(&self, template: &LaunchTemplate, counts: impl Fn(&Ebs) -> bool) -> Rate {
         let devices = &template.block_device_mappings;
         let root = devices.iter().find(|device| device.is_root()).and_then(|device| device.ebs).unwrap_or_default();

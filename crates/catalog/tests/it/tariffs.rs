@@ -24,7 +24,6 @@ fn the_images_root_volume_counts_unless_the_template_describes_it() {
     assert_eq!(cents_a_month(&catalog, &[]), 30 * 8);
     assert_eq!(cents_a_month(&catalog, &[device("/dev/xvda", 100, None, 0, 0)]), 100 * 8);
     assert_eq!(cents_a_month(&catalog, &[device("/dev/xvdcz", 22, None, 0, 0)]), 30 * 8 + 22 * 10);
-    assert_eq!(catalog.storage_rate_for_gib(73), Rate::from_dollars(0.008));
 }
 
 #[test]

@@ -70,6 +70,19 @@ pub struct Container {
     pub resource_requirements: Vec<ResourceRequirement>,
     pub stop_timeout: Option<Seconds>,
     pub privileged: bool,
+    pub linux_parameters: LinuxParameters,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LinuxParameters {
+    pub devices: Vec<Device>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Device {
+    pub host_path: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -182,6 +195,12 @@ impl TaskDefinition {
     /// The longest that any container is given between SIGTERM and SIGKILL, if one says.
     pub fn stop_timeout(&self) -> Option<Seconds> {
         self.container_definitions.iter().filter_map(|container| container.stop_timeout).max()
+    }
+
+    /// Whether a container asks for a device of its instance, such as an accelerator.
+    pub fn needs_device(&self) -> bool {
+        let asks = |it: &Container| !it.linux_parameters.devices.is_empty() || !it.resource_requirements.is_empty();
+        self.container_definitions.iter().any(asks)
     }
 
     fn task_cpu(&self) -> Option<u32> {

@@ -38,7 +38,7 @@ pub(super) fn billed(run: &Run) -> Option<String> {
 }
 
 pub(super) fn left_out() -> String {
-    format!("no figure includes {} (docs/costs.md)", list(&Bill::LEFT_OUT.map(str::to_owned)))
+    format!("the costs leave out {} (docs/costs.md)", list(&Bill::LEFT_OUT.map(str::to_owned)))
 }
 
 fn prices(Provenance { source, date }: Provenance) -> String {

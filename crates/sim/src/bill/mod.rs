@@ -71,13 +71,15 @@ pub struct Till {
     /// When each running instance that the plan can cover was started.
     started: BTreeMap<InstanceId, Time>,
     own_fargate_tasks: BTreeSet<TaskId>,
+    /// What the empty slots of capacity reservations had cost when that was last looked at.
+    empty_slots: (Time, Usd),
 }
 
 impl Till {
     pub fn new(pricing: &Pricing) -> Self {
-        let (bill, fargate_by_purchase, started, own_fargate_tasks) = Default::default();
+        let (bill, fargate_by_purchase, started, own_fargate_tasks, empty_slots) = Default::default();
         let (discount_percent, plan) = (pricing.discount_percent, pricing.savings_plan.map(Plan::new));
-        Self { bill, fargate_by_purchase, discount_percent, plan, started, own_fargate_tasks }
+        Self { bill, fargate_by_purchase, discount_percent, plan, started, own_fargate_tasks, empty_slots }
     }
 
     /// The task is one that the stack itself runs on Fargate.
@@ -100,6 +102,16 @@ impl Till {
             }
             _ => {}
         }
+    }
+
+    /// The plan covers empty slots as it does instances. Their cost is spread over the time since the last call.
+    pub fn charge_empty_slots(&mut self, cloud: &Cloud) {
+        let Some(plan) = &mut self.plan else { return };
+        let ((since, before), now, cost) = (self.empty_slots, cloud.now(), cloud.unused_reservation_cost());
+        if cost > before {
+            plan.charge((cost - before).per(now - since), since, now, now - since);
+        }
+        self.empty_slots = (now, cost);
     }
 
     /// Charges what still runs, and returns the cost of Fargate for each purchase option.

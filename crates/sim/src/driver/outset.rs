@@ -29,6 +29,8 @@ pub fn prepare(scenario: &Scenario, policy: Policy) -> Result<(Outset<'_>, Ledge
         let (moved, blockers) = fargate::rewrite(outset.spelled_out(), &outset.cloud)?;
         outset = Outset { blockers, ..Outset::new(Cow::Owned(moved))? };
     }
+    // The user has nothing to change in a workload that was only assumed.
+    outset.blockers.retain(|blocker| blocker.workload != assumed::NAME);
     let ledger = Ledger::new(&outset.cloud, prices, own_fargate, &scenario.pricing);
     Ok((outset, ledger))
 }

@@ -112,6 +112,7 @@ impl Ledger {
 
     pub fn end_second(&mut self, cloud: &Cloud) {
         self.fleet.sample(cloud);
+        self.till.charge_empty_slots(cloud);
         while let Some(id) = self.services.take_touched() {
             let Some(service) = cloud.service(id) else { continue };
             let (size, (before, after)) = (service.task_size(), self.services.update(id, service, cloud.now()));

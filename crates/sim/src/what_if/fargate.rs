@@ -38,6 +38,9 @@ pub fn rewrite(mut scenario: Scenario, cloud: &Cloud) -> Result<(Scenario, Vec<B
     }
     let names = groups.iter().filter_map(|&id| cloud.group(id)).map(|group| group.name());
     remove_capacity(&mut scenario, &names.collect());
+    if scenario.stack.groups.is_empty() {
+        scenario.capacity_reservations.clear();
+    }
     scenario.stack.notes.push(Diagnostic::assumption(
         "on Fargate, a task is On-Demand, has the smallest size that holds what it reserves, and works as fast as on EC2",
     ));
@@ -74,6 +77,7 @@ impl Mover<'_> {
             return Ok(None);
         }
         check_size(&name, &service, definition.shape.size)?;
+        check_devices(&name, &service, &definition.spec)?;
         let mut kinds = placement_blockers(&service.placement_strategy, &service.placement_constraints);
         kinds.extend(definition_blockers(&definition.spec));
         self.block(&name, &service, kinds);
@@ -92,7 +96,10 @@ impl Mover<'_> {
         match &mut batch.value.definition {
             BatchDefinition::Declared(family) => {
                 let definition = self.cloud.definition_id(family.as_str()).and_then(|id| self.cloud.definition(id));
-                kinds.extend(definition.into_iter().flat_map(|definition| definition_blockers(&definition.spec)));
+                if let Some(definition) = definition {
+                    check_devices(&batch.id, batch, &definition.spec)?;
+                    kinds.extend(definition_blockers(&definition.spec));
+                }
             }
             BatchDefinition::Sized(options) => {
                 kinds.extend(options.network_mode.and_then(network_blocker));
@@ -119,6 +126,11 @@ fn check_size<T>(workload: &str, declared: &Declared<T>, size: Resources) -> Res
 
 fn inapplicable(reason: impl Into<String>) -> Diagnostic {
     Diagnostic { rule: Some(Policy::INAPPLICABLE), ..Diagnostic::unusable(reason) }
+}
+
+fn check_devices<T>(workload: &str, declared: &Declared<T>, definition: &TaskDefinition) -> Result<(), Diagnostic> {
+    let reason = || format!("`{workload}` cannot run on Fargate: the task needs a device of its instance");
+    if definition.needs_device() { Err(inapplicable(reason()).at(&declared.origin.position)) } else { Ok(()) }
 }
 
 fn placement_blockers(strategies: &[PlacementStrategy], constraints: &[PlacementConstraint]) -> BTreeSet<BlockerKind> {

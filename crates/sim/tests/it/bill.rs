@@ -1,9 +1,9 @@
 //! Storage and discounts, on m5.large at $0.096 an hour. An instance is launched at 3 s and billed from 8 s.
 
 use plimsoll_model::Level;
-use plimsoll_sim::Run;
+use plimsoll_sim::{Policy, Run, simulate};
 
-use crate::driver::{is_near, simulate_on};
+use crate::driver::{is_near, scenario_on, simulate_on};
 
 const GIB_HOUR: f64 = 0.08 / 730.0;
 
@@ -98,4 +98,22 @@ fn impossible_terms_and_prices_are_refused_at_their_line() {
         let error = &errors.0[0];
         assert_eq!((error.level, error.position.as_ref().unwrap().line), (Level::Unusable, 3), "{case}: {errors}");
     }
+}
+
+#[test]
+fn a_savings_plan_covers_the_empty_slots_of_a_capacity_reservation() {
+    let scenario = "duration: 3h\npricing: {savings_plan: {usd_per_hour: 1, discount_percent: 50}}\n\
+                    capacity_reservations: [{instance_type: m5.large, availability_zone: us-east-1a, instance_count: 5}]";
+    assert!(is_near(run("", scenario).bill.savings_plan.unwrap().covered, 5.0 * 3.0 * 0.096));
+}
+
+#[test]
+fn the_policy_fargate_leaves_a_group_that_has_nothing_to_do_with_ecs() {
+    let stack = stack("", "Main: {Type: AWS::ECS::Cluster}\n  Other: {Type: AWS::ECS::Cluster}");
+    let scenario = scenario_on(
+        &stack,
+        "duration: 1h\nworkload: [{run: job, cluster: Main, task: {cpu: 256, memory: 512}, lasts: 1m}]",
+    );
+    let run = simulate(&scenario.unwrap(), Policy::Fargate, &mut ()).unwrap();
+    assert!(is_near(run.cost - run.bill.fargate, 2.0 * 0.096 * hours(3592)) && run.tasks.started == 1);
 }

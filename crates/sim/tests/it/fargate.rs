@@ -127,13 +127,16 @@ fn an_assumed_workload_moves_too() {
     let [before, after] =
         [Policy::Ecs, Policy::Fargate].map(|policy| under(policy, &cluster(), "duration: 1h").unwrap());
     assert_eq!((after.tasks.started, after.floor), (4 * 3, before.floor));
-    assert!(after.instances.is_empty() && after.cost > Usd::ZERO);
+    assert!(after.instances.is_empty() && after.blockers.is_empty() && after.cost > Usd::ZERO);
 }
 
 #[test]
 fn the_policy_does_not_apply_to_a_gpu_task_a_huge_one_or_a_stack_that_has_moved() {
     let job = |task| under(Policy::Fargate, &cluster(), &format!("workload: [{{run: job, task: {task}, lasts: 1m}}]"));
+    let device = "Image: api, LinuxParameters: {Devices: [{HostPath: /dev/neuron0}]}";
+    let with_device = cluster() + &API.replace("FARGATE", "EC2").replace("Image: api", device);
     let results = [
+        (under(Policy::Fargate, &with_device, ""), "needs a device"),
         (job("{cpu: 256, memory: 512, gpu: 1}"), "`job` cannot run on Fargate: the task needs a GPU"),
         (job("{cpu: 32768, memory: 512}"), "largest size"),
         (under(Policy::Fargate, &format!("{ONLY_FARGATE}{API}"), ""), "nothing to move"),
