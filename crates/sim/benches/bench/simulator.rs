@@ -1,15 +1,14 @@
-//! The speed and memory of `simulate`, as ratios measured in one run. `scripts/bench` runs this.
+//! The speed and memory of `simulate`, as ratios measured in one run.
 //!
-//! Each measurement is a process of its own, so that the peak memory is its own too. Figures come from Linux's /proc.
+//! Each measurement is a process of its own, so that the peak memory is its own too.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::error::Error;
 use std::fmt::Write as _;
 use std::hash::{DefaultHasher, Hasher};
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 use std::{env, fs};
 
 use plimsoll_cloud::{Cloud, Event};
@@ -17,26 +16,30 @@ use plimsoll_input::{Overrides, load, trace};
 use plimsoll_model::Time;
 use plimsoll_sim::{Observer, Policy, Run, simulate};
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use crate::Result;
+use crate::measure::{cpu_seconds, peak_mib};
+use crate::target::Target;
 
+/// The first argument of a process that does one job.
+pub const CHILD: &str = "--child";
 const REPEATS: usize = 5;
 const TRACE: &str = "data/traces/google-2011-batch.csv";
 
-fn main() -> Result<ExitCode> {
-    let arguments: Vec<String> = env::args().skip(1).collect();
-    if let [job, path] = &arguments[..] {
-        let outcome = work(job, Path::new(path))?;
-        println!("{} {} {outcome}", cpu_seconds()?, peak_mib()?);
-        return Ok(ExitCode::SUCCESS);
-    }
-    let Some(shared) = plimsoll_testkit::shared("") else { return Ok(ExitCode::FAILURE) };
+/// Does one job, and prints what it took.
+pub fn child(job: &str, path: &Path) -> Result<()> {
+    let outcome = work(job, path)?;
+    println!("{} {} {outcome}", cpu_seconds()?, peak_mib()?);
+    Ok(())
+}
+
+pub fn speed(shared: &Path) -> Result<Vec<Target>> {
     let folder = tempfile::tempdir()?;
     let bench = |name: &str| shared.join(format!("bench/{name}.yaml"));
 
-    println!("| Run | CPU time | Peak memory | Outcome |\n| --- | --- | --- | --- |");
+    println!("### Speed of the simulator\n\n| Run | CPU time | Peak memory | Outcome |\n| --- | --- | --- | --- |");
     let replay = measure("bare replay of batch", "replay", &shared.join(TRACE))?;
     let batch = measure("batch", "simulate", &bench("batch"))?;
-    let tenfold = measure("batch, ten times", "simulate", &tenfold(&shared, folder.path())?)?;
+    let tenfold = measure("batch, ten times", "simulate", &tenfold(shared, folder.path())?)?;
     for name in ["services", "gpu", "hpc"] {
         measure(name, "simulate", &bench(name))?;
     }
@@ -49,10 +52,8 @@ fn main() -> Result<ExitCode> {
         ("ten times batch against batch, in memory", tenfold.mib / batch.mib, 10.0),
         ("distinct outputs of two runs of batch", if digests[0] == digests[1] { 1.0 } else { 2.0 }, 1.0),
     ];
-    println!("\n| Check | Measured | At most |\n| --- | --- | --- |");
-    checks.iter().for_each(|(name, measured, limit)| println!("| {name} | {measured:.1} | {limit} |"));
-    let is_met = checks.iter().all(|(_, measured, limit)| measured <= limit);
-    Ok(if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    println!();
+    Ok(checks.map(|(name, measured, limit)| Target::at_most("the simulator", name, measured, limit)).into())
 }
 
 struct Measurement {
@@ -70,7 +71,7 @@ fn measure(name: &str, job: &str, path: &Path) -> Result<Measurement> {
 }
 
 fn once(job: &str, path: &Path) -> Result<Measurement> {
-    let output = Command::new(env::current_exe()?).arg(job).arg(path).output()?;
+    let output = Command::new(env::current_exe()?).args([CHILD, job]).arg(path).output()?;
     let text = String::from_utf8(output.stdout)?;
     let [seconds, mib, outcome] = text.trim().splitn(3, ' ').collect::<Vec<_>>()[..] else {
         return Err(String::from_utf8_lossy(&output.stderr).into());
@@ -139,17 +140,4 @@ impl Observer for Digest {
     fn event(&mut self, time: Time, event: &Event, _: &Cloud) {
         self.0.write(format!("{time} {event:?}").as_bytes());
     }
-}
-
-fn cpu_seconds() -> Result<f64> {
-    // Yielding makes the kernel bring the figure up to date.
-    std::thread::yield_now();
-    let nanos: f64 = fs::read_to_string("/proc/self/schedstat")?.split(' ').next().unwrap_or_default().parse()?;
-    Ok(nanos / 1e9)
-}
-
-fn peak_mib() -> Result<f64> {
-    let status = fs::read_to_string("/proc/self/status")?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).ok_or("/proc gives no peak memory")?;
-    Ok(line.trim().trim_end_matches(" kB").parse::<f64>()? / 1024.0)
 }
