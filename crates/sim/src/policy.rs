@@ -13,10 +13,12 @@ pub enum Policy {
     Plimsoll,
     /// What if each task ran on Fargate?
     Fargate,
+    /// Karpenter's way of buying and consolidating, with the same means as plimsoll.
+    KarpenterStyle,
 }
 
 impl Policy {
-    pub const ALL: [Self; 4] = [Self::Ecs, Self::PlimsollAssist, Self::Plimsoll, Self::Fargate];
+    pub const ALL: [Self; 5] = [Self::Ecs, Self::PlimsollAssist, Self::Plimsoll, Self::Fargate, Self::KarpenterStyle];
     /// The rule of the error that says why a policy cannot apply to a stack.
     pub const INAPPLICABLE: &str = "inapplicable-policy";
 
@@ -27,6 +29,7 @@ impl Policy {
             Self::PlimsollAssist => "plimsoll-assist",
             Self::Plimsoll => "plimsoll",
             Self::Fargate => "fargate",
+            Self::KarpenterStyle => "karpenter-style",
         }
     }
 }

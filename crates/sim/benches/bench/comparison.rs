@@ -94,7 +94,8 @@ impl Table<'_> {
 
     fn targets(&self) -> Result<Vec<Target>> {
         let [plimsoll, assist] = [self.of(Policy::Plimsoll)?, self.of(Policy::PlimsollAssist)?];
-        let [ecs, quick_ecs, karpenter] = [self.of(Policy::Ecs)?, self.at(&QUICK_ECS)?, self.of(Policy::KarpenterStyle)?];
+        let [ecs, quick_ecs, karpenter] =
+            [self.of(Policy::Ecs)?, self.at(&QUICK_ECS)?, self.of(Policy::KarpenterStyle)?];
         let on = self.workload;
         let cost = |other: &Outcome| ratio(plimsoll.cost, other.cost);
         let wait = |other: &Outcome| share(plimsoll.p95_wait.0, other.p95_wait.0);

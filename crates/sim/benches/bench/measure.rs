@@ -13,7 +13,8 @@ const SHORTEST_SECONDS: f64 = 0.1;
 pub fn cpu_seconds() -> Result<f64> {
     // Yielding makes the kernel bring the figure up to date.
     std::thread::yield_now();
-    let nanos: f64 = fs::read_to_string("/proc/thread-self/schedstat")?.split(' ').next().unwrap_or_default().parse()?;
+    let nanos: f64 =
+        fs::read_to_string("/proc/thread-self/schedstat")?.split(' ').next().unwrap_or_default().parse()?;
     Ok(nanos / 1e9)
 }
 

@@ -52,7 +52,8 @@ pub fn packing(shared: &Path) -> Result<Vec<Target>> {
     let mut targets = Vec::new();
     for name in [BATCH_TRACE, "google-2011-services"] {
         for tasks in [2000, 16_000] {
-            let demand = |(size, count)| Demand { shape: Shape { size, ..Shape::default() }, count, ..Demand::default() };
+            let demand =
+                |(size, count)| Demand { shape: Shape { size, ..Shape::default() }, count, ..Demand::default() };
             let demands = Vec::from_iter(first_tasks(shared, name, tasks)?.into_iter().map(demand));
             let packing = pack(&candidates, &demands, DEFAULT_STEPS).map_err(|_| "a task fits no type")?;
             let ratio = packing.rate.dollars() / packing.lower_bound.dollars();

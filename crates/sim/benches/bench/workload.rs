@@ -29,7 +29,11 @@ pub struct Workload {
 pub enum Setting {
     /// As the scenario has it.
     Default(Policy),
-    Ecs { instance_type: Option<TypeName>, warm_up: u32, target: u32 },
+    Ecs {
+        instance_type: Option<TypeName>,
+        warm_up: u32,
+        target: u32,
+    },
     Karpenter(KarpenterSettings),
 }
 

@@ -11,7 +11,7 @@ use plimsoll_cloud::ec2::InstanceId;
 use plimsoll_cloud::{Cloud, Event};
 use plimsoll_model::scenario::{self, Scenario};
 use plimsoll_model::{ProviderName, Seconds, Time};
-use plimsoll_planner::{Controller, Mode, Planner};
+use plimsoll_planner::{Controller, Karpenter, Mode, Planner};
 
 use self::hands::Hands;
 use self::mirror::Mirror;
@@ -22,6 +22,7 @@ const TICK: Seconds = Seconds(5);
 #[derive(Clone, Debug)]
 enum Brain {
     Plimsoll(Box<Planner>),
+    Karpenter(Box<Karpenter>),
 }
 
 impl Brain {
@@ -31,6 +32,9 @@ impl Brain {
         match policy {
             Policy::Plimsoll => planner(Mode::Own),
             Policy::PlimsollAssist => planner(Mode::Assist),
+            Policy::KarpenterStyle => {
+                Some((Self::Karpenter(Box::new(Karpenter::new(scenario.karpenter_style))), Mode::Own))
+            }
             _ => None,
         }
     }
@@ -38,6 +42,7 @@ impl Brain {
     fn controller(&mut self) -> &mut dyn Controller {
         match self {
             Self::Plimsoll(planner) => planner.as_mut(),
+            Self::Karpenter(karpenter) => karpenter.as_mut(),
         }
     }
 }
