@@ -17,12 +17,16 @@ pub struct Bar {
 }
 
 impl Bar {
-    pub fn new(policy: Policy) -> Self {
-        Self { policy, started: Instant::now(), bar: None }
+    pub fn new() -> Self {
+        Self { policy: Policy::Ecs, started: Instant::now(), bar: None }
     }
 }
 
 impl Observer for Bar {
+    fn turn_to(&mut self, policy: Policy) {
+        self.policy = policy;
+    }
+
     fn progress(&mut self, Progress { now, end }: Progress) {
         if self.started.elapsed() < PATIENCE {
             return;

@@ -1,4 +1,4 @@
-//! The events of a run as JSON Lines.
+//! The events of runs as JSON Lines.
 
 use std::io::{self, Write};
 
@@ -26,8 +26,8 @@ struct Line<'a, E> {
 }
 
 impl<W: Write> EventLog<W> {
-    pub fn new(policy: Policy, out: W) -> Self {
-        Self { policy, out, outcome: Ok(()) }
+    pub fn new(out: W) -> Self {
+        Self { policy: Policy::Ecs, out, outcome: Ok(()) }
     }
 
     /// Whether every event was written.
@@ -43,6 +43,10 @@ impl<W: Write> EventLog<W> {
 }
 
 impl<W: Write> Observer for EventLog<W> {
+    fn turn_to(&mut self, policy: Policy) {
+        self.policy = policy;
+    }
+
     fn event(&mut self, time: Time, event: &Event, _cloud: &Cloud) {
         if self.outcome.is_ok() {
             self.outcome = self.write(time, event, event.why());

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use plimsoll_model::{Diagnostic, Level};
 use plimsoll_sim::explain::Explanation;
 use plimsoll_sim::{
-    Amount, Bill, GroupRecord, InstanceRecord, NeverStarted, Provenance, ProviderRecord, ProviderRow, Run,
-    ServiceRecord, TaskCounts,
+    Amount, Bill, Blocker, Comparison, GroupRecord, InstanceRecord, LeftOut, NeverStarted, Part, Provenance,
+    ProviderRecord, ProviderRow, Run, ServiceRecord, TaskCounts,
 };
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -23,6 +23,8 @@ struct Simulation<'a> {
     warnings: Vec<Value>,
     notes: Vec<Value>,
     not_included: &'static [&'static str],
+    left_out: Vec<Value>,
+    wider_types: Option<Value>,
     runs: Vec<RunView<'a>>,
 }
 
@@ -50,20 +52,23 @@ impl<T> Serialize for Rows<'_, T> {
     }
 }
 
-/// The runs of one scenario, one for each policy.
-pub fn write_simulation(runs: &[Run], mut out: impl Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut out, &simulation(runs))?;
+pub fn write_simulation(comparison: &Comparison, mut out: impl Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut out, &simulation(comparison))?;
     writeln!(out)
 }
 
-fn simulation(runs: &[Run]) -> Simulation<'_> {
-    let notes = |level| notes::of_level(runs, level).into_iter().map(note).collect();
+fn simulation(Comparison { runs, left_out }: &Comparison) -> Simulation<'_> {
+    let wider_types = runs.first().and_then(|run| run.wider_types.as_ref());
+    let omission = |LeftOut { policy, reason }: &LeftOut| json!({"policy": policy.name(), "why": reason.message});
+    let notes = |level| notes::of_level(runs, level).into_iter().map(note).collect::<Vec<_>>();
     Simulation {
         format_version: FORMAT_VERSION,
         assumptions: notes(Level::Assumption),
         warnings: notes(Level::Warning),
-        notes: notes(Level::Note),
+        notes: [notes(Level::Note), left_out.iter().map(|one| note(&notes::left_out(one))).collect()].concat(),
         not_included: &Bill::LEFT_OUT,
+        left_out: left_out.iter().map(omission).collect(),
+        wider_types: wider_types.map(|wider| json!({"types": wider.patterns, "floor_usd": wider.floor.dollars()})),
         runs: runs.iter().map(run).collect(),
     }
 }
@@ -82,6 +87,7 @@ fn summary(run: &Run) -> Value {
     let unused = |resource: fn(Amount) -> u64| run.usage.unused(resource);
     let (bill, plan) = (&run.bill, run.bill.savings_plan.unwrap_or_default());
     let by_purchase = run.cost_by_purchase.iter().map(|(purchase, cost)| (purchase, cost.dollars()));
+    let above_floor = Part::ALL.map(|part| (part.name().to_owned(), json!(run.above_floor.of(part).dollars())));
     json!({
         "policy": run.policy.name(),
         "duration_s": run.duration,
@@ -100,6 +106,7 @@ fn summary(run: &Run) -> Value {
         "prices": {"ebs": bill.ebs_prices.map(provenance), "fargate": bill.fargate_prices.map(provenance)},
         "unused_reservations_usd": run.unused_reservations.dollars(),
         "floor_usd": run.floor.dollars(),
+        "above_floor_usd": Value::Object(above_floor.into_iter().collect()),
         "cost_by_purchase_usd": by_purchase.collect::<BTreeMap<_, _>>(),
         "tasks": {
             "submitted": submitted, "started": started, "never_started": never,
@@ -109,6 +116,7 @@ fn summary(run: &Run) -> Value {
         "unused_share": {"cpu": unused(|a| a.cpu), "memory": unused(|a| a.memory_mib), "gpu": unused(|a| a.gpu)},
         "services": Rows(&run.services, service),
         "never_started": Rows(&run.never_started, never_started),
+        "blockers": Rows(&run.blockers, blocker),
         "explanations": Rows(&run.explanations, explanation),
     })
 }
@@ -123,6 +131,15 @@ fn explanation(explanation: &Explanation) -> Value {
     value["why"] = json!(wording::why(explanation));
     value["cost_usd"] = json!(explanation.cost.dollars());
     value["wait_s"] = json!(explanation.wait);
+    value
+}
+
+fn blocker(blocker: &Blocker) -> Value {
+    let (mut value, position) = (json!(blocker.kind), blocker.position.as_ref());
+    value["subject"] = json!(blocker.workload);
+    value["why"] = json!(format!("{} {}", blocker.workload, blocker.kind));
+    value["file"] = json!(position.map(|position| &position.file));
+    value["line"] = json!(position.map(|position| position.line));
     value
 }
 

@@ -17,13 +17,14 @@ pub(crate) fn why(explanation: &Explanation) -> String {
 
 fn what(cause: &Cause, cost: Usd) -> String {
     match *cause {
-        Cause::ColdStart { times, waiting, step, launched, never_used, never_used_s } => {
-            cold_start(times, waiting, step, launched) + &spares(never_used, never_used_s, cost)
+        Cause::ColdStart { times, waiting, step, launched, never_used, never_used_s, until_alarm } => {
+            cold_start(times, waiting, step, launched) + &spares(never_used, until_alarm.then_some(never_used_s), cost)
         }
         Cause::FirstBoot => "The run starts with a new stack, whose first instances had to boot.".to_owned(),
         Cause::ScaleOut { times } => {
             format!("The group grew {} for tasks that were already waiting.", how_often(times.into()))
         }
+        Cause::AwaitedLaunch => "Tasks found no room, and depended on the controller to launch instances.".to_owned(),
         Cause::WarmUp { warm_up_s, held_s } => format!(
             "ECS adds nothing while any instance is within its warm-up of {warm_up_s}. That held back scale-out for {}.",
             roughly(held_s)
@@ -65,6 +66,11 @@ fn what(cause: &Cause, cost: Usd) -> String {
             count(instances, "instance"),
             summed(idle_s, "instance")
         ),
+        Cause::IdleUntilRemoved { instances, idle_s } => format!(
+            "{} stood empty, kept for the next task or on the way out, for {} in all, which cost {cost}.",
+            count(instances, "instance"),
+            summed(idle_s, "instance")
+        ),
         Cause::IdleForTarget { target, idle_s } => format!(
             "The target of {target} keeps whole instances empty, ready for new tasks: {} in all, which cost {cost}.",
             summed(idle_s, "instance")
@@ -84,12 +90,12 @@ fn what(cause: &Cause, cost: Usd) -> String {
             count(launched, "instance")
         ),
         Cause::Stranded { exhausted, full_s, left_share } => stranded(exhausted, full_s, left_share, cost),
-        Cause::NotRepacked { instances, avoidable_s } => format!(
-            "ECS never repacks tasks. Up to {} at once were at most half reserved; merging them in pairs would have \
-             saved {}, worth {cost}.",
-            count(instances, "instance"),
-            summed(avoidable_s, "instance")
-        ),
+        Cause::NotRepacked { instances, avoidable_s } => {
+            format!("ECS never repacks tasks. {}", half_empty(instances, avoidable_s, cost))
+        }
+        Cause::HalfEmpty { instances, avoidable_s } => {
+            format!("{} The controller moves only the tasks of services.", half_empty(instances, avoidable_s, cost))
+        }
         Cause::Lost { to, instances, tasks } => lost(to, instances, tasks),
         Cause::NeverJoined { ref cluster, instances } => format!(
             "The group's instances are told to join the wrong cluster, {cluster}. So {} never ran a task, which cost \
@@ -146,10 +152,19 @@ fn cold_start(times: u32, waiting: u32, step: u32, launched: u32) -> String {
     }
 }
 
-fn spares(never_used: u32, billed: Seconds, cost: Usd) -> String {
-    match never_used {
-        0 => String::new(),
-        1 => format!(
+fn half_empty(instances: u32, avoidable: Seconds, cost: Usd) -> String {
+    format!(
+        "Up to {} at once were at most half reserved; merging them in pairs would have saved {}, worth {cost}.",
+        count(instances, "instance"),
+        summed(avoidable, "instance")
+    )
+}
+
+fn spares(never_used: u32, billed_until_alarm: Option<Seconds>, cost: Usd) -> String {
+    match (never_used, billed_until_alarm) {
+        (0, _) => String::new(),
+        (1, None) => format!(" One never ran a task and cost {cost}."),
+        (1, Some(billed)) => format!(
             " One never ran a task and cost {cost}. It was paid for {}: ECS scales in only after 15 minutes below the \
              target.",
             roughly(billed)

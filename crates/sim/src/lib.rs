@@ -6,7 +6,9 @@ pub mod explain;
 
 mod amount;
 mod bill;
+mod breakdown;
 mod caveats;
+mod compare;
 mod control;
 mod driver;
 mod floor;
@@ -19,8 +21,11 @@ mod what_if;
 
 pub use amount::Amount;
 pub use bill::{Bill, PlanOutcome, Provenance};
+pub use breakdown::{Breakdown, Part};
+pub use compare::{Comparison, LeftOut, compare};
 pub use control::{Decision, Step};
 pub use driver::{ASSUMED_WORKLOAD, simulate};
+pub use floor::WiderTypes;
 pub use observer::{Observer, Progress};
 pub use policy::{Policy, UnknownPolicy};
 pub use run::*;

@@ -3,10 +3,13 @@
 use plimsoll_cloud::{Cloud, Event};
 use plimsoll_model::Time;
 
-use crate::Decision;
+use crate::{Decision, Policy};
 
 /// Sees every event once, in time order. `()` watches nothing, and a pair watches with both.
 pub trait Observer {
+    /// What follows is of the run under this policy. The runs of a comparison may take turns.
+    fn turn_to(&mut self, _policy: Policy) {}
+
     /// `cloud` is at `time`, and may be past later events of the same second.
     fn event(&mut self, _time: Time, _event: &Event, _cloud: &Cloud) {}
 
@@ -30,6 +33,10 @@ pub struct Progress {
 impl Observer for () {}
 
 impl<T: Observer + ?Sized> Observer for &mut T {
+    fn turn_to(&mut self, policy: Policy) {
+        T::turn_to(self, policy);
+    }
+
     fn event(&mut self, time: Time, event: &Event, cloud: &Cloud) {
         T::event(self, time, event, cloud);
     }
@@ -48,6 +55,10 @@ impl<T: Observer + ?Sized> Observer for &mut T {
 }
 
 impl<T: Observer> Observer for Option<T> {
+    fn turn_to(&mut self, policy: Policy) {
+        self.iter_mut().for_each(|observer| observer.turn_to(policy));
+    }
+
     fn event(&mut self, time: Time, event: &Event, cloud: &Cloud) {
         self.iter_mut().for_each(|observer| observer.event(time, event, cloud));
     }
@@ -66,6 +77,11 @@ impl<T: Observer> Observer for Option<T> {
 }
 
 impl<A: Observer, B: Observer> Observer for (A, B) {
+    fn turn_to(&mut self, policy: Policy) {
+        self.0.turn_to(policy);
+        self.1.turn_to(policy);
+    }
+
     fn event(&mut self, time: Time, event: &Event, cloud: &Cloud) {
         self.0.event(time, event, cloud);
         self.1.event(time, event, cloud);

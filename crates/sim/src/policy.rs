@@ -22,6 +22,11 @@ impl Policy {
     /// The rule of the error that says why a policy cannot apply to a stack.
     pub const INAPPLICABLE: &str = "inapplicable-policy";
 
+    /// `karpenter-style` is a yardstick, and nothing that a user could move to.
+    pub fn is_compared_by_default(self) -> bool {
+        self.name() != "karpenter-style"
+    }
+
     /// As the command line and the results spell it.
     pub fn name(self) -> &'static str {
         match self {

@@ -7,7 +7,7 @@ use plimsoll_model::{
 };
 
 use crate::explain::Explanation;
-use crate::{Amount, Bill, Blocker, Policy};
+use crate::{Amount, Bill, Blocker, Breakdown, Policy, WiderTypes};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
@@ -25,6 +25,9 @@ pub struct Run {
     pub bill: Bill,
     /// The cheapest fractional On-Demand fleet, over time, for the workload that the stack asks of instances.
     pub floor: Usd,
+    pub above_floor: Breakdown,
+    /// Set if the scenario names no types, and more of them would lower the floor notably.
+    pub wider_types: Option<WiderTypes>,
     pub tasks: TaskCounts,
     pub wait: Waits,
     pub usage: Usage,

@@ -8,19 +8,28 @@ use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Errors, Seconds};
 use plimsoll_report::{EventLog, json, terminal};
-use plimsoll_sim::{Policy, Run};
+use plimsoll_sim::{Comparison, Policy};
 
 use crate::args::{self, Common, Format};
 use crate::output;
 use crate::output_file::OutputFile;
 use crate::progress::Bar;
 
-/// Say what a stack will do under a load, what that will cost, and why
+/// Say what a stack will do under a load, what that will cost, why, and what would cost less
 #[derive(Args)]
 #[command(after_help = "\
+Policies:
+  ecs                AWS, as the stack configures it
+  plimsoll-assist    Managed scaling launches; plimsoll drains and removes instances
+  plimsoll           plimsoll also chooses what to launch
+  managed-instances  What if the providers were Managed Instances providers?
+  fargate            What if each task ran on Fargate?
+  karpenter-style    A yardstick: Karpenter's algorithm on ECS
+
 Examples:
   plimsoll simulate examples/one-task.yaml
   plimsoll simulate cluster.yaml --parameter InstanceType=c6a.xlarge --trace jobs.csv
+  plimsoll simulate cluster.yaml --policy ecs,plimsoll --types 'c6a.*,m6a.*,r6a.*'
   plimsoll simulate scenario.yaml --format json --events events.jsonl")]
 pub struct Simulate {
     /// A scenario, CloudFormation templates, or both
@@ -35,11 +44,11 @@ pub struct Simulate {
     #[arg(long, value_name = "CSV")]
     trace: Option<PathBuf>,
 
-    /// What decides on instances: `ecs` is AWS, as the stack configures it
-    #[arg(long = "policy", value_name = "NAMES", value_delimiter = ',', default_value = "ecs")]
+    /// The policies to compare, the first in full [default: all that can apply, but karpenter-style]
+    #[arg(long = "policy", value_name = "NAMES", value_delimiter = ',')]
     policies: Vec<Policy>,
 
-    /// The instance types that the floor may choose from [default: the groups' own]
+    /// The instance types that policies other than ecs may buy, and the floor [default: the groups' own]
     #[arg(long, value_name = "PATTERNS", value_delimiter = ',', value_parser = args::pattern)]
     types: Option<Vec<TypePattern>>,
 
@@ -63,18 +72,13 @@ impl Simulate {
     pub fn run(self) -> Result<(), Errors> {
         let scenario = plimsoll_input::load(&self.files, &self.overrides())?;
         let mut events = self.events.as_deref().map(|path| OutputFile::create(path, &scenario.files)).transpose()?;
-        let mut runs: Vec<Run> = Vec::new();
-        for policy in self.policies {
-            if runs.iter().all(|run| run.policy != policy) {
-                runs.push(simulate(&scenario, policy, events.as_mut())?);
-            }
-        }
+        let comparison = compare(&scenario, &self.policies, events.as_mut())?;
         events.map(OutputFile::keep).transpose()?;
 
-        output::diagnostics(&terminal::asides(&runs));
+        output::diagnostics(&terminal::asides(&comparison.runs));
         match self.common.format {
-            Format::Text => output::result(&terminal::simulation(&runs)),
-            Format::Json => output::stream(|out| json::write_simulation(&runs, out)),
+            Format::Text => output::result(&terminal::simulation(&comparison)),
+            Format::Json => output::stream(|out| json::write_simulation(&comparison, out)),
         }
     }
 
@@ -90,11 +94,11 @@ impl Simulate {
     }
 }
 
-fn simulate(scenario: &Scenario, policy: Policy, events: Option<&mut OutputFile>) -> Result<Run, Errors> {
-    let mut bar = Bar::new(policy);
-    let Some(file) = events else { return plimsoll_sim::simulate(scenario, policy, &mut bar) };
-    let mut log = EventLog::new(policy, file.writer());
-    let run = plimsoll_sim::simulate(scenario, policy, &mut (bar, &mut log))?;
+fn compare(scenario: &Scenario, policies: &[Policy], events: Option<&mut OutputFile>) -> Result<Comparison, Errors> {
+    let mut bar = Bar::new();
+    let Some(file) = events else { return plimsoll_sim::compare(scenario, policies, &mut bar) };
+    let mut log = EventLog::new(file.writer());
+    let comparison = plimsoll_sim::compare(scenario, policies, &mut (bar, &mut log))?;
     log.close().map_err(|error| file.failed(&error))?;
-    Ok(run)
+    Ok(comparison)
 }

@@ -2,14 +2,16 @@
 
 mod bill;
 mod chart;
+mod comparison;
 mod page;
+mod parts;
 mod story;
 mod summary;
 
 use anstyle::Style;
 use plimsoll_cloud::policies::ScalingGap;
 use plimsoll_model::{Diagnostic, Level};
-use plimsoll_sim::{ASSUMED_WORKLOAD, Run};
+use plimsoll_sim::{ASSUMED_WORKLOAD, Comparison, Run};
 
 use self::page::{FAINT, Page};
 use crate::text::{count, roughly};
@@ -18,18 +20,21 @@ use crate::{notes, wording};
 const MOST_EXPLANATIONS: usize = 6;
 const MOST_ASSUMPTIONS: usize = 8;
 
-/// The runs of one scenario, one for each policy.
-pub fn simulation(runs: &[Run]) -> String {
-    let mut page = Page::default();
-    for run in runs {
-        let (duration, policy) = (roughly(run.duration), run.policy);
-        page.heading(&format!("{duration} under the {policy} policy. All figures are simulated."));
-        page.gap();
-        summary::draw(&mut page, run, &Vec::from_iter(run.notes.iter().filter(|note| bears_on_cost(note))));
-        chart::draw(&mut page, run);
-        story::draw(&mut page, run);
-        explanations(&mut page, run);
-    }
+/// The first run in full, and then all of them side by side.
+pub fn simulation(comparison: &Comparison) -> String {
+    let (mut page, runs) = (Page::default(), &comparison.runs);
+    let Some(run) = runs.first() else { return String::new() };
+    page.heading(&format!("{} under the {} policy. All figures are simulated.", roughly(run.duration), run.policy));
+    page.gap();
+    summary::draw(&mut page, run, &Vec::from_iter(run.notes.iter().filter(|note| bears_on_cost(note))));
+    chart::draw(&mut page, run);
+    story::draw(&mut page, run);
+    explanations(&mut page, run);
+    comparison::table(&mut page, comparison);
+    comparison::differences(&mut page, runs);
+    parts::table(&mut page, runs);
+    comparison::wider_types(&mut page, run);
+    comparison::blockers(&mut page, runs);
     let others = notes::of_level(runs, Level::Assumption).into_iter().filter(|note| !bears_on_cost(note));
     assumptions(&mut page, &Vec::from_iter(others));
     page.finish()

@@ -42,6 +42,19 @@ impl Page {
         self.0.push('\n');
     }
 
+    /// A header and rows, with none of a user's text in them. The first column is aligned left, and the others right.
+    pub fn table(&mut self, rows: &[Vec<String>]) {
+        let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+        for (index, row) in rows.iter().enumerate() {
+            let cells = row.iter().enumerate().map(|(column, cell)| match (column, width(column)) {
+                (0, width) => format!("  {cell:width$}"),
+                (_, width) => format!("  {cell:>width$}"),
+            });
+            let style = if index == 0 { FAINT } else { Style::new() };
+            self.drawn(&format!("{style}{}{style:#}", String::from_iter(cells)));
+        }
+    }
+
     pub fn finish(self) -> String {
         self.0
     }

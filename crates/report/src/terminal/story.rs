@@ -1,7 +1,7 @@
 //! The metric's course through a run, where that is short enough to read.
 
 use plimsoll_model::Time;
-use plimsoll_sim::{ProviderRow, Run};
+use plimsoll_sim::{Policy, ProviderRow, Run};
 
 use super::page::{FAINT, Page};
 use crate::text::{count, number};
@@ -12,7 +12,8 @@ const MOST_PROVIDERS: usize = 2;
 pub(super) fn draw(page: &mut Page, run: &Run) {
     let has_metric = |timeline: &[ProviderRow]| timeline.iter().any(|row| row.reservation.is_some());
     let providers: Vec<_> = run.providers.iter().filter(|provider| has_metric(&provider.timeline)).collect();
-    if providers.len() > MOST_PROVIDERS {
+    let metric_scales = matches!(run.policy, Policy::Ecs | Policy::PlimsollAssist);
+    if !metric_scales || providers.len() > MOST_PROVIDERS {
         return;
     }
     for provider in providers {

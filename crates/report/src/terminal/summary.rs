@@ -7,8 +7,8 @@ use anstyle::Style;
 use plimsoll_model::{Diagnostic, Level, Seconds, Usd};
 use plimsoll_sim::{Amount, InstanceRecord, Run, ServiceRecord};
 
-use super::bill;
 use super::page::{ALARMING, Page};
+use super::{bill, parts};
 use crate::text::{count, list, number, percent, roughly};
 
 const PLAIN: Style = Style::new();
@@ -26,6 +26,7 @@ pub(super) fn draw(page: &mut Page, run: &Run, cost_caveats: &[&Diagnostic]) {
     let figures = [
         ("A month", month(run)),
         ("Floor", floor(run)),
+        ("Above it", parts::waste(run)),
         ("Storage", bill::storage(run)),
         ("Billed", bill::billed(run)),
         ("Instances", Some(instances(run))),
@@ -52,7 +53,8 @@ fn month(run: &Run) -> Option<String> {
 
 /// With a third decimal where whole cents would not bear out the ratio of cost to floor.
 pub(super) fn precisely(cost: Usd) -> String {
-    if (0.005..0.1).contains(&cost.dollars()) { format!("${:.3}", cost.dollars()) } else { cost.to_string() }
+    let (sign, dollars) = (if cost < Usd::ZERO { "-" } else { "" }, cost.dollars().abs());
+    if (0.005..0.1).contains(&dollars) { format!("{sign}${dollars:.3}") } else { cost.to_string() }
 }
 
 fn floor(run: &Run) -> Option<String> {

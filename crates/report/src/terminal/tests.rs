@@ -35,8 +35,15 @@ fn one_task(provider: &str) -> Run {
     let series = [(0, 0, 0), (300, 512, 0), (360, 512, 4096), (1380, 512, 2048)].map(|(start, demand, capacity)| {
         Sample { start: Time(start), demand: amount(demand), capacity: amount(capacity) }
     });
-    let cause =
-        Cause::ColdStart { times: 1, waiting: 1, step: 2, launched: 2, never_used: 1, never_used_s: Seconds(1000) };
+    let cause = Cause::ColdStart {
+        times: 1,
+        waiting: 1,
+        step: 2,
+        launched: 2,
+        never_used: 1,
+        never_used_s: Seconds(1000),
+        until_alarm: true,
+    };
     Run {
         policy: Policy::Ecs,
         bill: Default::default(),
@@ -48,6 +55,8 @@ fn one_task(provider: &str) -> Run {
         cost_by_purchase: Default::default(),
         rate_at_end: Rate::from_dollars(0.096),
         floor: Usd::from_dollars(0.01),
+        above_floor: Default::default(),
+        wider_types: None,
         tasks: TaskCounts { submitted: 1, started: 1, ..TaskCounts::default() },
         wait: Waits { max: Seconds(143), ..Waits::default() },
         usage: Usage { paid: amount(1000), reserved: amount(140) },
@@ -67,9 +76,39 @@ fn one_task(provider: &str) -> Run {
     }
 }
 
+fn answer(runs: Vec<Run>) -> String {
+    anstream::adapter::strip_str(&simulation(&Comparison { runs, left_out: Vec::new() })).to_string()
+}
+
+#[test]
+fn a_policy_that_starts_fewer_tasks_is_not_shown_as_a_plain_saving() {
+    let run = |policy, dollars, never_started| {
+        let mut run = Run { policy, cost: Usd::from_dollars(dollars), ..one_task("hosts") };
+        (run.bill.billed, run.tasks.never_started) = (run.cost, never_started);
+        run
+    };
+    let runs = [
+        (Policy::Ecs, 8.0, 0),
+        (Policy::Plimsoll, 6.0, 0),
+        (Policy::PlimsollAssist, 2.0, 3),
+        (Policy::Fargate, 12.0, 0),
+    ];
+    let answer = answer(runs.map(|(policy, dollars, never_started)| run(policy, dollars, never_started)).into());
+    let words = Vec::from_iter(answer.split_whitespace()).join(" ");
+    for phrase in [
+        "cost saving",
+        "plimsoll $6.00 25% 0s",
+        "plimsoll-assist $2.00 75%* 0s",
+        "fargate $12.00 50% more 0s",
+        "* plimsoll-assist did less work than ecs, so this is not like for like: 3 more tasks never started.",
+    ] {
+        assert!(words.contains(phrase), "no `{phrase}` in:\n{answer}");
+    }
+}
+
 #[test]
 fn a_short_run_reads_as_an_answer_in_100_columns() {
-    let answer = anstream::adapter::strip_str(&simulation(&[one_task("hosts")])).to_string();
+    let answer = answer(vec![one_task("hosts")]);
     let words = Vec::from_iter(answer.split_whitespace()).join(" ");
     for phrase in [
         "A month $102.20 extrapolated from this run; $70.08 for the fleet as the run left it",
@@ -84,5 +123,7 @@ fn a_short_run_reads_as_an_answer_in_100_columns() {
 
 #[test]
 fn a_name_cannot_steer_the_terminal() {
-    assert!(!simulation(&[one_task("a\u{1b}[2Jb")]).contains("\u{1b}[2J"));
+    assert!(
+        !simulation(&Comparison { runs: vec![one_task("a\u{1b}[2Jb")], left_out: Vec::new() }).contains("\u{1b}[2J")
+    );
 }

@@ -87,6 +87,11 @@ impl Till {
         self.own_fargate_tasks.insert(task);
     }
 
+    /// Until the task's stop is recorded.
+    pub fn is_own_fargate(&self, task: TaskId) -> bool {
+        self.own_fargate_tasks.contains(&task)
+    }
+
     pub fn record(&mut self, event: &Event, cloud: &Cloud) {
         match *event {
             Event::Ec2(ec2::Event::InstanceRunning { instance }) if self.plan.is_some() => {

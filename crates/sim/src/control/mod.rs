@@ -47,6 +47,11 @@ impl Brain {
     }
 }
 
+/// What the policy's controller does, if it has one.
+pub fn mode_of(policy: Policy, scenario: &Scenario) -> Option<Mode> {
+    Brain::of(policy, scenario).map(|(_, mode)| mode)
+}
+
 /// One provider under control.
 #[derive(Clone, Debug)]
 struct Station {

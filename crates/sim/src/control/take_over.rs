@@ -73,6 +73,7 @@ fn refusal(cloud: &Cloud, scenario: &Scenario, provider: ProviderId, group: Grou
 }
 
 fn inapplicable(policy: Policy, reason: &str) -> Errors {
-    let error = Diagnostic::unusable(format!("the policy `{policy}` cannot apply: {reason}"));
-    Diagnostic { rule: Some(Policy::INAPPLICABLE), ..error.help("leave it out of --policy") }.into()
+    let error =
+        Diagnostic::unusable(reason).help(format!("the policy `{policy}` cannot apply; leave it out of --policy"));
+    Diagnostic { rule: Some(Policy::INAPPLICABLE), ..error }.into()
 }

@@ -8,6 +8,9 @@ mod standalone;
 mod steps;
 mod world;
 
+use std::borrow::Cow;
+use std::collections::VecDeque;
+
 use plimsoll_cloud::{ApiError, Cloud, Event};
 use plimsoll_model::scenario::{HORIZON, Scenario, Step};
 use plimsoll_model::{Diagnostic, Errors, Origin, Seconds, Time};
@@ -18,7 +21,7 @@ use self::standalone::Standalone;
 use crate::caveats::price_notes;
 use crate::control::Control;
 use crate::ledger::Ledger;
-use crate::{Observer, Policy, Progress, Run};
+use crate::{Blocker, Observer, Policy, Progress, Run};
 
 /// How long a run without a duration waits, after its workload's last event, for the cloud to come to rest.
 const SETTLING: Seconds = Seconds::HOUR;
@@ -26,63 +29,81 @@ const EVENTS_PER_PROGRESS: usize = 4096;
 
 /// Runs a scenario under one policy. The same scenario gives the same result and the same events.
 pub fn simulate(scenario: &Scenario, policy: Policy, observer: &mut impl Observer) -> Result<Run, Errors> {
-    let (Outset { scenario, mut cloud, steps, mut notes, blockers }, ledger) = outset::prepare(scenario, policy)?;
-    let scenario = scenario.as_ref();
-    let control = Control::take_over(&mut cloud, scenario, policy, &mut notes)?;
-    let standalone = Standalone::new(&mut cloud, &scenario.batches)?;
-    let script_end = script_end(scenario, &steps);
-    let mut driver = Driver {
-        cloud,
-        control,
-        steps: &steps,
-        script_end,
-        standalone,
-        ledger,
-        observer,
-        notes,
-        events: Vec::new(),
-        seen: 0,
-    };
-    driver.tick(Time::ZERO)?;
-    match scenario.duration {
-        Some(duration) => driver.run_until(Time::ZERO + duration)?,
-        None => driver.run_until_at_rest()?,
-    }
-    driver.notes.extend(price_notes(&driver.cloud, scenario));
-    Ok(Run { blockers, ..driver.finish(policy) })
+    let mut rewritten = None;
+    let mut driver = Driver::new(scenario, policy, &mut rewritten)?;
+    let end = driver.work(observer)?;
+    driver.finish(end, observer)
 }
 
-struct Driver<'a> {
+/// A run that is under way.
+pub struct Driver<'a> {
+    scenario: &'a Scenario,
+    policy: Policy,
+    blockers: Vec<Blocker>,
     cloud: Cloud,
     control: Control,
     /// Those still to come.
-    steps: &'a [Step],
+    steps: VecDeque<Step>,
     /// The last step, arrival or turn of a fault; once a run has a fixed end, that.
     script_end: Time,
     standalone: Standalone<'a>,
     ledger: Ledger,
-    observer: &'a mut dyn Observer,
     notes: Vec<Diagnostic>,
     events: Vec<(Time, Event)>,
     /// Events since progress was last reported.
     seen: usize,
 }
 
-impl Driver<'_> {
+impl<'a> Driver<'a> {
+    /// `rewritten` gives a home to the scenario, if the policy makes another of it.
+    pub fn new(scenario: &'a Scenario, policy: Policy, rewritten: &'a mut Option<Scenario>) -> Result<Self, Errors> {
+        let (Outset { scenario, mut cloud, steps, mut notes, blockers }, ledger) = outset::prepare(scenario, policy)?;
+        let scenario = match scenario {
+            Cow::Borrowed(scenario) => scenario,
+            Cow::Owned(scenario) => &*rewritten.insert(scenario),
+        };
+        let control = Control::take_over(&mut cloud, scenario, policy, &mut notes)?;
+        let standalone = Standalone::new(&mut cloud, &scenario.batches)?;
+        let (script_end, steps) = (script_end(scenario, &steps), steps.into());
+        let (events, seen) = Default::default();
+        Ok(Self {
+            scenario,
+            policy,
+            blockers,
+            cloud,
+            control,
+            steps,
+            script_end,
+            standalone,
+            ledger,
+            notes,
+            events,
+            seen,
+        })
+    }
+
+    /// Starts the run, and returns when it would end if it were alone. Without a duration, that takes the whole workload.
+    pub fn work(&mut self, observer: &mut dyn Observer) -> Result<Time, Errors> {
+        observer.turn_to(self.policy);
+        self.tick(Time::ZERO, observer)?;
+        self.scenario.duration.map_or_else(|| self.run_workload(observer), |duration| Ok(Time::ZERO + duration))
+    }
+
     /// The scenario does nothing at `end` itself, when it could have no effect.
-    fn run_until(&mut self, end: Time) -> Result<(), Errors> {
+    fn run_until(&mut self, end: Time, observer: &mut dyn Observer) -> Result<(), Errors> {
         self.script_end = end;
         while let Some(next) = self.next_moment().filter(|next| *next < end) {
-            self.tick(next)?;
+            self.tick(next, observer)?;
         }
         self.ledger.begin_second(end);
         self.cloud.advance_to(end);
-        self.pass_on_events();
+        self.pass_on_events(observer);
         self.ledger.end_second(&self.cloud);
         Ok(())
     }
 
-    fn run_until_at_rest(&mut self) -> Result<(), Errors> {
+    /// Returns when the cloud will be at rest.
+    fn run_workload(&mut self, observer: &mut dyn Observer) -> Result<Time, Errors> {
         let horizon = Time::ZERO + HORIZON;
         loop {
             // Tasks that wait for an hour while none starts or runs are not going to.
@@ -90,9 +111,9 @@ impl Driver<'_> {
             let last_event = self.script_end.max(self.standalone.last_event()).min(horizon);
             let limit = (last_event + patience).min(horizon);
             match self.next_moment() {
-                Some(next) if next <= limit => self.tick(next)?,
-                _ if self.standalone.has_waiting() => return self.run_until(limit),
-                _ => return self.run_until(self.rest_after(last_event)),
+                Some(next) if next <= limit => self.tick(next, observer)?,
+                _ if self.standalone.has_waiting() => return Ok(limit),
+                _ => return Ok(self.rest_after(last_event)),
             }
         }
     }
@@ -104,7 +125,7 @@ impl Driver<'_> {
     }
 
     fn next_moment(&self) -> Option<Time> {
-        let next_step = self.steps.first().map(|step| step.at);
+        let next_step = self.steps.front().map(|step| step.at);
         [self.cloud.next_timer(), next_step, self.standalone.next_moment(), self.control.next_moment()]
             .into_iter()
             .flatten()
@@ -112,19 +133,18 @@ impl Driver<'_> {
     }
 
     /// Everything that happens in one second: the cloud acts first, then the scenario, and each reacts to the other.
-    fn tick(&mut self, now: Time) -> Result<(), Errors> {
+    fn tick(&mut self, now: Time, observer: &mut dyn Observer) -> Result<(), Errors> {
         self.ledger.begin_second(now);
         self.cloud.advance_to(now);
-        self.pass_on_events();
-        while let Some((step, rest)) = self.steps.split_first().filter(|(step, _)| step.at <= now) {
-            self.steps = rest;
-            steps::take(&mut self.cloud, step, &mut self.notes)?;
-            self.control.notice_step(step, now);
+        self.pass_on_events(observer);
+        while let Some(step) = self.steps.pop_front_if(|step| step.at <= now) {
+            steps::take(&mut self.cloud, &step, &mut self.notes)?;
+            self.control.notice_step(&step, now);
         }
-        self.control.act(&mut self.cloud, self.observer);
+        self.control.act(&mut self.cloud, observer);
         loop {
             self.cloud.advance_to(now);
-            self.pass_on_events();
+            self.pass_on_events(observer);
             if !self.standalone.act(&mut self.cloud, &mut self.ledger)? {
                 break;
             }
@@ -134,25 +154,29 @@ impl Driver<'_> {
         Ok(())
     }
 
-    fn pass_on_events(&mut self) {
+    fn pass_on_events(&mut self, observer: &mut dyn Observer) {
         self.cloud.drain_events(&mut self.events);
         self.seen += self.events.len();
         for (time, event) in self.events.drain(..) {
             self.ledger.record(&event, &self.cloud);
             self.standalone.react(&event, &self.cloud, &mut self.ledger);
             self.control.notice(&event, &self.cloud);
-            self.observer.event(time, &event, &self.cloud);
+            observer.event(time, &event, &self.cloud);
         }
         if self.seen >= EVENTS_PER_PROGRESS {
             self.seen = 0;
             let now = self.cloud.now();
-            self.observer.progress(Progress { now, end: self.script_end.max(now) });
+            observer.progress(Progress { now, end: self.script_end.max(now) });
         }
     }
 
-    fn finish(mut self, policy: Policy) -> Run {
-        self.control.finish(&self.cloud, self.observer);
-        self.observer.finish(&self.cloud);
+    /// Runs on to `end`, which is no earlier than what [`Self::work`] returned.
+    pub fn finish(mut self, end: Time, observer: &mut dyn Observer) -> Result<Run, Errors> {
+        observer.turn_to(self.policy);
+        self.run_until(end, observer)?;
+        self.notes.extend(price_notes(&self.cloud, self.scenario));
+        self.control.finish(&self.cloud, observer);
+        observer.finish(&self.cloud);
         self.standalone.finish(&self.cloud, &mut self.ledger);
         self.notes.extend(self.cloud.scaling_gaps().iter().map(|gap| gap.warning()));
         let mut notes = Vec::new();
@@ -161,7 +185,7 @@ impl Driver<'_> {
                 notes.push(note);
             }
         }
-        self.ledger.finish(&self.cloud, policy, notes)
+        Ok(Run { blockers: self.blockers, ..self.ledger.finish(&self.cloud, self.policy, notes) })
     }
 }
 

@@ -9,7 +9,7 @@ use plimsoll_model::{Declared, Diagnostic, Errors};
 use super::{assumed, prepare_ec2, world};
 use crate::ledger::{Ledger, OwnFargate};
 use crate::what_if::fargate;
-use crate::{Blocker, Policy};
+use crate::{Blocker, Policy, control};
 
 pub struct Outset<'a> {
     pub scenario: Cow<'a, Scenario>,
@@ -23,7 +23,7 @@ pub struct Outset<'a> {
 /// The floor is that of the stack as it is, whatever the policy makes of the stack.
 pub fn prepare(scenario: &Scenario, policy: Policy) -> Result<(Outset<'_>, Ledger), Errors> {
     let mut outset = Outset::new(Cow::Borrowed(scenario))?;
-    let prices = world::floor_prices(&outset.cloud, scenario)?;
+    let floor = world::floor(&outset.cloud, scenario)?;
     let own_fargate = OwnFargate::of(scenario, &outset.cloud);
     if policy == Policy::Fargate {
         let (moved, blockers) = fargate::rewrite(outset.spelled_out(), &outset.cloud)?;
@@ -31,7 +31,7 @@ pub fn prepare(scenario: &Scenario, policy: Policy) -> Result<(Outset<'_>, Ledge
     }
     // The user has nothing to change in a workload that was only assumed.
     outset.blockers.retain(|blocker| blocker.workload != assumed::NAME);
-    let ledger = Ledger::new(&outset.cloud, prices, own_fargate, &scenario.pricing);
+    let ledger = Ledger::new(&outset.cloud, floor, own_fargate, &scenario.pricing, control::mode_of(policy, scenario));
     Ok((outset, ledger))
 }
 

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use plimsoll_catalog::Catalog;
 use plimsoll_cloud::{Cloud, Settings};
+use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Diagnostic, Errors, Rate};
 
-use crate::floor::UnitPrices;
+use crate::floor::{Floor, UnitPrices, wider_patterns};
 
 pub fn empty_cloud(scenario: &Scenario) -> Result<Cloud, Errors> {
     let epoch = scenario.start.unwrap_or(Settings::default().epoch);
@@ -17,8 +18,18 @@ pub fn empty_cloud(scenario: &Scenario) -> Result<Cloud, Errors> {
     Ok(cloud)
 }
 
-/// The prices of the types that any policy may buy: the stack's own, and those that the scenario allows.
-pub fn floor_prices(cloud: &Cloud, scenario: &Scenario) -> Result<UnitPrices, Diagnostic> {
+/// The floor over the types that any policy may buy, and over a wider list if the scenario names none.
+pub fn floor(cloud: &Cloud, scenario: &Scenario) -> Result<Floor, Diagnostic> {
+    let position = scenario.origin.fields.get("plimsoll.types").map(|written| &written.position);
+    let prices = floor_prices(cloud, &scenario.types).map_err(|error| error.at(position))?;
+    let groups = cloud.providers().filter(|_| scenario.types.is_empty()).filter_map(|(_, provider)| provider.group);
+    let own = groups.flat_map(|group| cloud.group_types(group)).filter_map(|name| cloud.catalog().get(name.as_str()));
+    let wider = wider_patterns(cloud.catalog(), &Vec::from_iter(own));
+    Ok(Floor::new(prices, wider.and_then(|patterns| Some((floor_prices(cloud, &patterns).ok()?, patterns)))))
+}
+
+/// The prices of the stack's own types, and of those that `patterns` name.
+fn floor_prices(cloud: &Cloud, patterns: &[TypePattern]) -> Result<UnitPrices, Diagnostic> {
     let catalog = cloud.catalog();
     let mut types = Vec::new();
     for (group, _) in cloud.groups() {
@@ -31,9 +42,8 @@ pub fn floor_prices(cloud: &Cloud, scenario: &Scenario) -> Result<UnitPrices, Di
         let kinds = fleet.types.iter().filter_map(|name| catalog.get(name.as_str()));
         types.extend(kinds.filter_map(|kind| Some((kind.registers(true), kind.on_demand_rate()?))));
     }
-    if !scenario.types.is_empty() {
-        let position = scenario.origin.fields.get("plimsoll.types").map(|written| &written.position);
-        let allowed = catalog.select_named(&scenario.types).map_err(|error| error.at(position))?;
+    if !patterns.is_empty() {
+        let allowed = catalog.select_named(patterns)?;
         types.extend(allowed.types().iter().filter_map(|kind| Some((kind.registers(false), kind.on_demand_rate()?))));
     }
     Ok(UnitPrices::new(types))

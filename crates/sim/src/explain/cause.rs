@@ -35,6 +35,8 @@ pub enum Cause {
         never_used: u32,
         /// How long those were billed.
         never_used_s: Seconds,
+        /// Only the alarm removed them, and no controller.
+        until_alarm: bool,
     },
     /// Tasks waited for the instances that the group was created with.
     FirstBoot,
@@ -42,6 +44,8 @@ pub enum Cause {
     ScaleOut {
         times: u32,
     },
+    /// Tasks found no room, where a controller does the launching.
+    AwaitedLaunch,
     WarmUp {
         warm_up_s: Seconds,
         held_s: Seconds,
@@ -93,6 +97,11 @@ pub enum Cause {
         instances: u32,
         idle_s: Seconds,
     },
+    /// Under a controller.
+    IdleUntilRemoved {
+        instances: u32,
+        idle_s: Seconds,
+    },
     IdleForTarget {
         target: u32,
         idle_s: Seconds,
@@ -119,6 +128,11 @@ pub enum Cause {
     },
     /// Up to `instances` at once were at most half reserved, so that every two could have been one.
     NotRepacked {
+        instances: u32,
+        avoidable_s: Seconds,
+    },
+    /// The same under a controller, which does repack.
+    HalfEmpty {
         instances: u32,
         avoidable_s: Seconds,
     },

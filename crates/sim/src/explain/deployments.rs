@@ -71,7 +71,7 @@ impl Deployments {
         Some(())
     }
 
-    /// Managed scaling launched an instance for these clusters. It counts once, however many deployments wait.
+    /// An instance was launched for these clusters. It counts once, however many deployments wait.
     pub fn launched(&mut self, time: Time, clusters: &BTreeSet<ClusterId>) {
         let mut grown = None;
         for rollout in self.rolling.values_mut().filter(|one| one.found_no_room && clusters.contains(&one.cluster)) {

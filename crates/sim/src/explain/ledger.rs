@@ -3,6 +3,7 @@
 use plimsoll_cloud::autoscaling::{self, Event, Group, LaunchFailure};
 use plimsoll_cloud::ecs::Provider;
 use plimsoll_model::{ClusterName, Seconds, Time};
+use plimsoll_planner::Mode;
 
 use super::Loss;
 use super::backlog::Backlog;
@@ -46,6 +47,8 @@ impl Entry {
 pub(super) struct GroupLedger {
     pub census: Census,
     pub backlog: Backlog,
+    /// What its controller does, if it has one.
+    pub mode: Option<Mode>,
     pub max_size: u32,
     pub warm_up: Seconds,
     pub cold_starts: u32,
@@ -67,8 +70,9 @@ impl GroupLedger {
     }
 
     /// Reads the group's settings, which may have changed with any of its events.
-    pub fn refresh(&mut self, group: &Group, provider: Option<&Provider>) {
-        let scaling = provider.and_then(Provider::scaling);
+    pub fn refresh(&mut self, group: &Group, provider: Option<&Provider>, mode: Option<Mode>) {
+        self.mode = mode.filter(|_| provider.is_some_and(|provider| !provider.clusters.is_empty()));
+        let scaling = provider.and_then(Provider::scaling).filter(|_| self.mode != Some(Mode::Own));
         self.census.keep.target = scaling.map(|scaling| scaling.target_capacity);
         self.warm_up = scaling.map_or(Seconds::ZERO, |scaling| scaling.instance_warmup_period);
         self.max_size = group.spec.max_size;
@@ -117,14 +121,14 @@ impl GroupLedger {
     }
 
     /// An instance is on its way into service, newly launched or from the warm pool. Returns whether managed
-    /// scaling asked for it.
+    /// scaling or a controller asked for it.
     pub fn expect(&mut self, entry: &mut Entry) -> bool {
         let (occasion, left) = self.step;
         if left > 0 {
             (entry.occasion, self.step.1) = (occasion, left - 1);
         }
         self.backlog.coming += u32::from(!std::mem::replace(&mut entry.is_coming, true));
-        left > 0
+        left > 0 || self.mode == Some(Mode::Own)
     }
 
     pub fn change(&mut self, time: Time, entry: &mut Entry, change: Change) {

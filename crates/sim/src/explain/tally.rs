@@ -1,6 +1,7 @@
 //! Adds up one group's instances and waits into explanations.
 
 use plimsoll_model::{Seconds, Usd};
+use plimsoll_planner::Mode;
 
 use super::backlog::Hold;
 use super::ledger::{Entry, GroupLedger, Occasion};
@@ -76,6 +77,10 @@ impl Tally<'_> {
 
     fn cold_start(&self) -> Option<Explanation> {
         let wait = self.group.backlog.held(Hold::ColdStart).wait;
+        if self.group.mode == Some(Mode::Own) {
+            let wait = wait + self.group.backlog.held(Hold::ScaleOut).wait;
+            return (wait > Seconds::ZERO).then(|| self.explain(Cause::AwaitedLaunch, Usd::ZERO, wait));
+        }
         let Some((waiting, step)) = self.group.first_cold_start else {
             let has_booted = wait > Seconds::ZERO && !self.instances.is_empty();
             return has_booted.then(|| self.explain(Cause::FirstBoot, Usd::ZERO, wait));
@@ -84,7 +89,8 @@ impl Tally<'_> {
         let (never_used, cost) = self.whole_bills(|instance| instance.is_spare_of(Occasion::ColdStart));
         let spares = self.instances.iter().filter(|instance| instance.is_spare_of(Occasion::ColdStart));
         let (times, never_used_s) = (self.group.cold_starts, spares.map(|spare| spare.entry.host.billed).sum());
-        let cause = Cause::ColdStart { times, waiting, step, launched, never_used, never_used_s };
+        let until_alarm = self.group.mode.is_none();
+        let cause = Cause::ColdStart { times, waiting, step, launched, never_used, never_used_s, until_alarm };
         Some(self.explain(cause, cost, wait))
     }
 
@@ -139,18 +145,23 @@ impl Tally<'_> {
             (length > Seconds::ZERO).then(|| self.explain(cause(instances, length), cost, Seconds::ZERO))
         };
         let booting = |entry: &Entry| entry.host.registered.map_or(0, |_| entry.host.booting.0 * WHOLE);
+        let has_controller = self.group.mode.is_some();
         let (min_size, target) = (keep.min_size, keep.target.unwrap_or_default());
         [
             wasted(booting, &|instances, booting_s| Cause::Booting { instances, booting_s }),
             wasted(|entry| entry.host.waste.at_min_size, &|_, idle_s| Cause::IdleAtMinSize { min_size, idle_s }),
             wasted(|entry| entry.host.waste.for_target, &|_, idle_s| Cause::IdleForTarget { target, idle_s }),
             wasted(|entry| entry.host.waste.surplus, &|instances, idle_s| match keep.target {
+                _ if has_controller => Cause::IdleUntilRemoved { instances, idle_s },
                 Some(_) => Cause::IdleUntilAlarm { instances, idle_s },
                 None => Cause::IdleUnmanaged { idle_s },
             }),
-            wasted(|entry| entry.host.waste.unpacked, &|_, avoidable_s| Cause::NotRepacked {
-                instances: most_thin,
-                avoidable_s,
+            wasted(|entry| entry.host.waste.unpacked, &|_, avoidable_s| {
+                if has_controller {
+                    Cause::HalfEmpty { instances: most_thin, avoidable_s }
+                } else {
+                    Cause::NotRepacked { instances: most_thin, avoidable_s }
+                }
             }),
         ]
     }

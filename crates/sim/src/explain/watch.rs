@@ -7,6 +7,7 @@ use plimsoll_cloud::ec2::{self, Ending, InstanceId};
 use plimsoll_cloud::ecs::{self, Provider, ProviderId, Purpose, Stop, Task};
 use plimsoll_cloud::{Cloud, Event, Id};
 use plimsoll_model::{ClusterName, GroupName, Time, Usd};
+use plimsoll_planner::Mode;
 
 use super::deployments::Deployments;
 use super::ledger::{Entry, GroupLedger};
@@ -19,6 +20,7 @@ use crate::NeverStarted;
 
 #[derive(Default)]
 pub struct Explainer {
+    mode: Option<Mode>,
     groups: Vec<GroupLedger>,
     instances: Vec<Entry>,
     queues: BTreeMap<ClusterName, Queue>,
@@ -26,6 +28,11 @@ pub struct Explainer {
 }
 
 impl Explainer {
+    /// `mode` is that of the policy's controller, if it has one.
+    pub fn new(mode: Option<Mode>) -> Self {
+        Self { mode, ..Self::default() }
+    }
+
     /// `cloud` is at `time`, and may be past later events of the same second.
     pub fn event(&mut self, time: Time, event: &Event, cloud: &Cloud) {
         match event {
@@ -71,9 +78,14 @@ impl Explainer {
             }
             Metric { provider, reason, .. } => {
                 let group = cloud.provider(cloud.provider_id(provider.as_str())?)?.group?;
-                let ledger = self.group(time, group);
-                (ledger.backlog.is_too_large, ledger.census.is_stalled) = (reason.is_stalled(), reason.is_stalled());
-                ledger.refresh(cloud.group(group)?, provider_of(group, cloud));
+                let (mode, ledger) = (self.mode, self.group(time, group));
+                ledger.refresh(cloud.group(group)?, provider_of(group, cloud), mode);
+                ledger.backlog.is_too_large = reason.is_stalled() && ledger.mode != Some(Mode::Own);
+                ledger.census.is_stalled = reason.is_stalled() && ledger.mode.is_none();
+            }
+            ManagedInstanceLaunched(launched) => {
+                let provider = cloud.provider(cloud.provider_of_instance(launched.instance)?)?;
+                self.deployments.launched(time, &provider.clusters);
             }
             QueueFull { cluster, .. } => self.queues.entry(cluster.clone()).or_default().set_full(time, true),
             QueueHasRoom { cluster } => self.queues.get_mut(cluster)?.set_full(time, false),
@@ -140,7 +152,7 @@ impl Explainer {
         ledger.advance_to(time);
         ledger.record(event);
         let provider = provider_of(id, cloud);
-        cloud.group(id).inspect(|group| ledger.refresh(group, provider));
+        cloud.group(id).inspect(|group| ledger.refresh(group, provider, self.mode));
         if let Some(instance) = coming {
             let is_scaling_out = ledger.expect(slot(&mut self.instances, instance));
             if let Some(provider) = provider.filter(|_| is_scaling_out) {

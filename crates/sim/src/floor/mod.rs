@@ -1,29 +1,48 @@
 //! What the workload would cost with no wait, boot, surge or waste.
 
 mod prices;
+mod wider;
 
 use std::collections::BTreeMap;
 
-use plimsoll_model::{Resources, Seconds, Time, Usd};
+use plimsoll_model::requirements::TypePattern;
+use plimsoll_model::{Rate, Resources, Seconds, Time, Usd};
 pub use prices::UnitPrices;
+pub use wider::{WiderTypes, wider_patterns};
 
 use crate::Amount;
+
+/// Rate times seconds, divided only at the end so that no rounding adds up.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Accrual(i128);
+
+impl Accrual {
+    pub fn add(&mut self, rate: Rate, length: Seconds) {
+        self.0 += i128::from(rate.nanos()) * i128::from(length.0);
+    }
+
+    pub fn usd(self) -> Usd {
+        Usd::from_nanos((self.0 / i128::from(Seconds::HOUR.0)).try_into().unwrap_or(i64::MAX))
+    }
+}
 
 /// Integrates the price of the demand as it was asked for, whatever became of it. Time only moves forward.
 #[derive(Clone, Debug)]
 pub struct Floor {
-    prices: UnitPrices,
+    pub prices: UnitPrices,
+    wider: Option<(UnitPrices, Vec<TypePattern>)>,
     demand: Amount,
     since: Time,
     /// The demand that ends at each moment.
     ends: BTreeMap<Time, Amount>,
-    /// Rate times seconds, divided only at the end so that no rounding adds up.
-    total: i128,
+    total: Accrual,
+    wider_total: Accrual,
 }
 
 impl Floor {
-    pub fn new(prices: UnitPrices) -> Self {
-        Self { prices, demand: Amount::default(), since: Time::ZERO, ends: BTreeMap::new(), total: 0 }
+    pub fn new(prices: UnitPrices, wider: Option<(UnitPrices, Vec<TypePattern>)>) -> Self {
+        let (demand, since, ends, total, wider_total) = Default::default();
+        Self { prices, wider, demand, since, ends, total, wider_total }
     }
 
     pub fn add_task(&mut self, now: Time, size: Resources, lasts: Seconds) {
@@ -43,9 +62,10 @@ impl Floor {
         }
     }
 
-    pub fn total(mut self, end: Time) -> Usd {
+    pub fn total(mut self, end: Time) -> (Usd, Option<WiderTypes>) {
         self.advance_to(end);
-        Usd::from_nanos((self.total / i128::from(Seconds::HOUR.0)).try_into().unwrap_or(i64::MAX))
+        let wider = self.wider.map(|(_, patterns)| WiderTypes { patterns, floor: self.wider_total.usd() });
+        (self.total.usd(), wider.filter(|wider| wider.is_worth_trying(self.total.usd())))
     }
 
     fn advance_to(&mut self, now: Time) {
@@ -59,7 +79,10 @@ impl Floor {
 
     fn charge_until(&mut self, time: Time) {
         if time > self.since {
-            self.total += i128::from(self.prices.rate(self.demand).nanos()) * i128::from((time - self.since).0);
+            self.total.add(self.prices.rate(self.demand), time - self.since);
+            if let Some((prices, _)) = &self.wider {
+                self.wider_total.add(prices.rate(self.demand), time - self.since);
+            }
             self.since = time;
         }
     }

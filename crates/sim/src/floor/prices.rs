@@ -48,7 +48,8 @@ impl UnitPrices {
     }
 
     pub fn rate(&self, demand: Amount) -> Rate {
-        let (cpu, memory, gpu) = (demand.cpu as f64, demand.memory_mib as f64, demand.gpu as f64);
+        let (cpu, memory, gpu) =
+            (demand.cpu as f64, demand.memory_mib as f64, if self.has_gpus { demand.gpu as f64 } else { 0.0 });
         let nanos = self.vertices.iter().map(|y| y[0] * cpu + y[1] * memory + y[2] * gpu).fold(0.0, f64::max);
         Rate::from_nanos(nanos.round() as i64)
     }

@@ -137,7 +137,7 @@ pub fn rate(cloud: &Cloud) -> Rate {
     billed.map(|one| spot(one).filter(|_| one.purchase == Purchase::Spot).unwrap_or(one.rate)).sum()
 }
 
-fn registered(cloud: &Cloud, instance: &Instance) -> Resources {
+pub fn registered(cloud: &Cloud, instance: &Instance) -> Resources {
     let kind = cloud.catalog().get(instance.instance_type.as_str());
     kind.map_or(Resources::ZERO, |kind| cloud.registers(kind, &instance.template))
 }

@@ -1,6 +1,7 @@
 //! Keeps account of a run, from the cloud's events and from what the driver asks for.
 
 mod fleet;
+mod layers;
 mod own_fargate;
 mod services;
 mod unstarted;
@@ -10,15 +11,16 @@ use plimsoll_cloud::ecs::{self, Drain, Purpose, ServiceId, Stop, Task, TaskId, T
 use plimsoll_cloud::{Cloud, Event, ec2};
 use plimsoll_model::scenario::Pricing;
 use plimsoll_model::{Diagnostic, Purchase, Resources, Seconds, Time, Usd};
+use plimsoll_planner::Mode;
 
 pub use self::own_fargate::OwnFargate;
 pub use self::unstarted::Hindrance;
-use self::{fleet::Fleet, services::Services, unstarted::Unstarted, waits::WaitCounts};
+use self::{fleet::Fleet, layers::Layers, services::Services, unstarted::Unstarted, waits::WaitCounts};
 use crate::bill::{self, Till};
 use crate::explain::Explainer;
-use crate::floor::{Floor, UnitPrices};
+use crate::floor::Floor;
 use crate::meter::Meter;
-use crate::{Amount, Policy, Run, TaskCounts};
+use crate::{Amount, Breakdown, Policy, Run, TaskCounts};
 
 pub struct Ledger {
     tasks: TaskCounts,
@@ -28,14 +30,15 @@ pub struct Ledger {
     fleet: Fleet,
     meter: Meter,
     floor: Floor,
+    layers: Layers,
     own_fargate: OwnFargate,
     till: Till,
     pub explainer: Explainer,
 }
 
 impl Ledger {
-    pub fn new(cloud: &Cloud, prices: UnitPrices, own_fargate: OwnFargate, pricing: &Pricing) -> Self {
-        let (tasks, waits, unstarted, services, meter, explainer) = Default::default();
+    pub fn new(cloud: &Cloud, floor: Floor, own_fargate: OwnFargate, pricing: &Pricing, mode: Option<Mode>) -> Self {
+        let (tasks, waits, unstarted, services, meter) = Default::default();
         Self {
             tasks,
             waits,
@@ -43,15 +46,17 @@ impl Ledger {
             services,
             fleet: Fleet::new(cloud),
             meter,
-            floor: Floor::new(prices),
+            layers: Layers::new(floor.prices.clone()),
+            floor,
             own_fargate,
             till: Till::new(pricing),
-            explainer,
+            explainer: Explainer::new(mode),
         }
     }
 
     pub fn begin_second(&mut self, now: Time) {
         self.meter.advance_to(now);
+        self.layers.advance_to(now);
     }
 
     /// A standalone task has arrived.
@@ -87,7 +92,7 @@ impl Ledger {
 
     pub fn record(&mut self, event: &Event, cloud: &Cloud) {
         self.explainer.event(cloud.now(), event, cloud);
-        self.till.record(event, cloud);
+        self.layers.record_instance(event, cloud);
         match *event {
             Event::Ec2(ec2::Event::InstanceRunning { instance }) => {
                 self.meter.capacity += self.fleet.set_billed(cloud, instance, true).into();
@@ -105,9 +110,10 @@ impl Ledger {
                 | ecs::Event::TaskRunning { task, .. }
                 | ecs::Event::TaskStopping { task, .. }
                 | ecs::Event::TaskStopped { task, .. }),
-            ) => cloud.task(task).into_iter().for_each(|task| self.record_task(event, task, cloud)),
+            ) => cloud.task(task).into_iter().for_each(|found| self.record_task(event, task, found, cloud)),
             _ => {}
         }
+        self.till.record(event, cloud);
     }
 
     pub fn end_second(&mut self, cloud: &Cloud) {
@@ -116,10 +122,14 @@ impl Ledger {
         while let Some(id) = self.services.take_touched() {
             let Some(service) = cloud.service(id) else { continue };
             let (size, (before, after)) = (service.task_size(), self.services.update(id, service, cloud.now()));
+            let is_in_floor = !service.spec.is_daemon() && !self.own_fargate.has_service(service);
+            if is_in_floor {
+                self.layers.serve(size, before.serving, after.serving);
+            }
             if before.desired == after.desired {
                 continue;
             }
-            if !self.own_fargate.has_service(service) {
+            if is_in_floor {
                 self.floor.resize(cloud.now(), size, before.desired, after.desired);
             }
             self.meter.demand += Amount::from(size) * after.desired.into();
@@ -153,7 +163,8 @@ impl Ledger {
         let submitted = self.tasks.started + self.tasks.never_started;
         let bill = self.till.total(cost, cloud.now());
         notes.extend(bill::assumptions(&bill, has_fargate_spot, cloud));
-        Run {
+        let (floor, wider_types) = self.floor.total(cloud.now());
+        let run = Run {
             policy,
             duration: cloud.now().elapsed(),
             cost,
@@ -163,7 +174,9 @@ impl Ledger {
             bill,
             blockers: Vec::new(),
             rate_at_end: fleet::rate(cloud) + bill::fargate_rate(cloud),
-            floor: self.floor.total(cloud.now()),
+            floor,
+            above_floor: Breakdown::default(),
+            wider_types,
             tasks: TaskCounts { submitted, ..self.tasks },
             wait: self.waits.summary(),
             usage,
@@ -175,10 +188,14 @@ impl Ledger {
             never_started,
             series,
             notes,
-        }
+        };
+        Run { above_floor: self.layers.finish(&run), ..run }
     }
 
-    fn record_task(&mut self, event: &ecs::Event, task: &Task, cloud: &Cloud) {
+    fn record_task(&mut self, event: &ecs::Event, id: TaskId, task: &Task, cloud: &Cloud) {
+        if !self.till.is_own_fargate(id) {
+            self.layers.record_task(event, task);
+        }
         match event {
             ecs::Event::TaskPlaced { .. } => self.meter.reserved += task.size.into(),
             ecs::Event::TaskStopped { .. } if task.instance.is_some() => self.meter.reserved -= task.size.into(),

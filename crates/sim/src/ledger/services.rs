@@ -17,6 +17,8 @@ pub struct Services {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Standing {
     pub desired: u32,
+    /// Running tasks, up to the desired count.
+    pub serving: u32,
     /// Needs that could be neither placed nor queued, and what they lacked.
     pub refused: Option<(u32, Lack)>,
     below_since: Option<Time>,
@@ -40,6 +42,7 @@ impl Services {
         let before = self.standings[id.index()];
         self.standings[id.index()] = Standing {
             desired: service.desired,
+            serving: service.running().min(service.desired),
             refused: service.lack.map(|lack| (service.owed.len() as u32, lack)),
             below_since: (service.running() < service.desired).then_some(now),
             below: before.below_until(now),
