@@ -24,7 +24,7 @@ impl Policy {
 
     /// `karpenter-style` is a yardstick, and nothing that a user could move to.
     pub fn is_compared_by_default(self) -> bool {
-        self.name() != "karpenter-style"
+        self != Self::KarpenterStyle
     }
 
     /// As the command line and the results spell it.

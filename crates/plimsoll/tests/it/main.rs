@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod command_line;
+mod compare;
 mod instances;
 mod simulate;
 

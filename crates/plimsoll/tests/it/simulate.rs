@@ -31,7 +31,7 @@ fn text(args: &[&str]) -> String {
 }
 
 fn run(args: &[&str]) -> Value {
-    Outcome::of(simulate(args).args(["--format", "json"])).json()["runs"][0].take()
+    Outcome::of(simulate(args).args(["--policy", "ecs", "--format", "json"])).json()["runs"][0].take()
 }
 
 fn rows(value: &Value) -> &[Value] {
@@ -71,7 +71,7 @@ fn run_on_edited(stack: &str, (from, to): (&str, &str), workload: &str, args: &[
 
 fn assert_reads_well(answer: &str) {
     assert!(answer.contains("simulated") && answer.contains("A month"), "{answer}");
-    assert!(answer.lines().count() <= 100 && !answer.contains('\u{1b}'), "{answer}");
+    assert!(answer.lines().count() <= 150 && !answer.contains('\u{1b}'), "{answer}");
     assert_eq!(answer.lines().find(|line| line.chars().count() > 100), None);
 }
 
@@ -106,8 +106,9 @@ fn the_readme_shows_what_the_first_example_prints() {
 
 #[test]
 fn each_example_explains_what_it_is_about() {
-    let examples: [(&[&str], &str); 5] = [
+    let examples: [(&[&str], &str); 6] = [
         (&[ONE_TASK], "cold_start"),
+        (&["examples/services.yaml"], "not_repacked"),
         (&["examples/spare-capacity.yaml"], "idle_for_target"),
         (&["examples/spot-shortage.yaml"], "launches_failed"),
         (&["examples/deployment.yaml"], "deployments"),

@@ -94,7 +94,12 @@ pub(super) fn differences(page: &mut Page, runs: &[Run]) {
 fn difference(run: &Run, first: &Run) -> String {
     let of_part = |part| {
         let change = run.above_floor.of(part) - first.above_floor.of(part);
-        (change, parts::object(part, if change > Usd::ZERO { run.policy } else { first.policy }))
+        let object = match (part, change > Usd::ZERO) {
+            (Part::Spot, true) => "forgone Spot discounts",
+            (Part::Undone, true) => "doing more of the work",
+            (_, is_dearer) => parts::object(part, if is_dearer { run.policy } else { first.policy }),
+        };
+        (change, object)
     };
     let discount = |run: &Run| run.bill.billed - run.bill.list;
     let beyond_cost = [

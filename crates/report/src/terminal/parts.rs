@@ -38,7 +38,8 @@ pub(super) fn waste(run: &Run) -> Option<String> {
     let parts = parts.map(|part| (run.above_floor.of(part), object(part, run.policy)));
     let named = largest(parts.filter(|(amount, _)| *amount > Usd::ZERO));
     let named = Vec::from_iter(named.iter().map(|(amount, what)| format!("{} on {what}", precisely(*amount))));
-    (run.floor > Usd::ZERO && !named.is_empty()).then(|| list(&named))
+    let basis = if run.above_floor.of(Part::Spot) == Usd::ZERO { "" } else { ", before Spot discounts" };
+    (run.floor > Usd::ZERO && !named.is_empty()).then(|| list(&named) + basis)
 }
 
 /// The few amounts that are worth naming, the largest first.
@@ -86,7 +87,7 @@ pub(super) fn object(part: Part, policy: Policy) -> &'static str {
         (Part::Outside, _) => "instances in no cluster",
         (Part::UnusedReservations, _) => "empty capacity reservations",
         (Part::OwnFargate, _) => "the stack's own Fargate tasks",
-        (Part::Spot, _) => "its use of Spot",
-        (Part::Undone, _) => "the amount of work done",
+        (Part::Spot, _) => "Spot discounts",
+        (Part::Undone, _) => "work that it did not do",
     }
 }
