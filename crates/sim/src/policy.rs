@@ -11,6 +11,8 @@ pub enum Policy {
     PlimsollAssist,
     /// plimsoll also chooses what to launch.
     Plimsoll,
+    /// What if the providers were Managed Instances providers?
+    ManagedInstances,
     /// What if each task ran on Fargate?
     Fargate,
     /// Karpenter's way of buying and consolidating, with the same means as plimsoll.
@@ -18,7 +20,8 @@ pub enum Policy {
 }
 
 impl Policy {
-    pub const ALL: [Self; 5] = [Self::Ecs, Self::PlimsollAssist, Self::Plimsoll, Self::Fargate, Self::KarpenterStyle];
+    pub const ALL: [Self; 6] =
+        [Self::Ecs, Self::PlimsollAssist, Self::Plimsoll, Self::ManagedInstances, Self::Fargate, Self::KarpenterStyle];
     /// The rule of the error that says why a policy cannot apply to a stack.
     pub const INAPPLICABLE: &str = "inapplicable-policy";
 
@@ -33,6 +36,7 @@ impl Policy {
             Self::Ecs => "ecs",
             Self::PlimsollAssist => "plimsoll-assist",
             Self::Plimsoll => "plimsoll",
+            Self::ManagedInstances => "managed-instances",
             Self::Fargate => "fargate",
             Self::KarpenterStyle => "karpenter-style",
         }

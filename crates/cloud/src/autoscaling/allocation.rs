@@ -107,14 +107,17 @@ impl Cloud {
         Some(Quote { offer, rate: self.spot_price(instance_type, zone, self.now)?, weight: *weight, max_price, depth })
     }
 
-    /// The zone's best pool with a free reservation, if the group looks for those.
+    /// The zone's best pool with a free reservation: any, if the group seeks those, or else one that it comes to anyway.
     pub(super) fn reserved_quote(&self, group: &Group, purchase: Purchase, zone: &Zone) -> Option<Quote> {
+        self.reservations().next().filter(|_| purchase != Purchase::Spot)?;
         let asked = &group.spec.capacity_reservation_specification;
-        let claim = (purchase != Purchase::Spot && asked.seeks_reservations()).then(|| asked.claim())?;
-        self.ranking(&group.menu, purchase, zone).into_iter().find(|quote| {
-            let offer = &group.menu.offers[quote.offer];
-            offer.foreign_image.is_none() && self.free_slots(&offer.instance_type, zone, &claim) > 0
-        })
+        let (claim, offer) = (asked.claim(), |quote: &Quote| &group.menu.offers[quote.offer]);
+        let has_slot = |quote: &Quote| self.free_slots(&offer(quote).instance_type, zone, &claim) > 0;
+        let will_do = |quote: &Quote| match self.refusal(offer(quote), quote, purchase, zone) {
+            None => !asked.seeks_reservations() || has_slot(quote),
+            Some(refusal) => refusal == Refusal::NoCapacity && has_slot(quote),
+        };
+        self.ranking(&group.menu, purchase, zone).into_iter().find(will_do).filter(has_slot)
     }
 
     fn shortlist(&self, menu: &Menu, purchase: Purchase, zone: &Zone) -> Shortlist {

@@ -64,6 +64,10 @@ impl Cloud {
         self.reservations().map(|(_, reservation)| reservation.rate.over(reservation.unused(self.now))).sum()
     }
 
+    pub fn unused_reservation_rate(&self) -> Rate {
+        self.reservations().map(|(_, it)| it.rate.scaled(it.free(self.now).into(), 1)).sum()
+    }
+
     /// How many more instances with this claim would find a slot.
     pub(crate) fn free_slots(&self, instance_type: &TypeName, zone: &Zone, claim: &Claim) -> u32 {
         let suitable = self.reservations().filter(|(_, reservation)| reservation.suits(instance_type, zone, claim));

@@ -78,6 +78,7 @@ pub enum Event {
         provider: ProviderName,
         reason: Decision,
     },
+    #[serde(rename = "instance_launched")]
     ManagedInstanceLaunched(Box<Launched>),
     ManagedInstances {
         provider: ProviderName,

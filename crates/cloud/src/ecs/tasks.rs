@@ -94,6 +94,7 @@ impl Cloud {
         ErrorCode::InvalidParameter.if_any(Vec::from_iter(minutes))?;
         self.ecs.tasks[id].protected_until = self.now + length.unwrap_or_default();
         self.wake_service(service, self.now);
+        self.managed_protection_changed(id);
         Ok(())
     }
 

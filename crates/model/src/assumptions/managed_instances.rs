@@ -12,6 +12,8 @@ super::section! {
         consolidation_interval: Seconds = Seconds::MINUTE,
         /// How many instances of a zone, the least used first, are judged together for consolidation.
         consolidation_span: u32 = 16,
+        /// The share of their price that replacing instances must save. At 0 a provider repacks for any saving at all.
+        consolidation_saving_percent: u32 = 10,
         /// The management fee, as a percentage of the type's On-Demand price, whatever the purchase option.
         fee_percent: f64 = 12.0,
         /// The same for G types.

@@ -7,8 +7,9 @@ use super::summary::precisely;
 use crate::text::list;
 
 pub(super) fn cost(run: &Run) -> String {
-    let parts: Vec<_> =
+    let mut parts: Vec<_> =
         run.cost_by_purchase.iter().map(|(purchase, cost)| format!("{} {purchase}", precisely(*cost))).collect();
+    parts.extend((run.fee > Usd::ZERO).then(|| format!("{} Managed Instances fee", precisely(run.fee))));
     let split = if parts.len() > 1 { format!(" ({})", parts.join(", ")) } else { String::new() };
     let [cost, fargate] = [run.cost, run.bill.fargate].map(precisely);
     match run.bill.fargate_prices.map(prices) {

@@ -8,7 +8,7 @@ use plimsoll_model::{Declared, Diagnostic, Errors};
 
 use super::{assumed, prepare_ec2, world};
 use crate::ledger::{Ledger, OwnFargate};
-use crate::what_if::fargate;
+use crate::what_if::{fargate, managed_instances};
 use crate::{Blocker, Policy, control};
 
 pub struct Outset<'a> {
@@ -25,8 +25,12 @@ pub fn prepare(scenario: &Scenario, policy: Policy) -> Result<(Outset<'_>, Ledge
     let mut outset = Outset::new(Cow::Borrowed(scenario))?;
     let floor = world::floor(&outset.cloud, scenario)?;
     let own_fargate = OwnFargate::of(scenario, &outset.cloud);
-    if policy == Policy::Fargate {
-        let (moved, blockers) = fargate::rewrite(outset.spelled_out(), &outset.cloud)?;
+    let rewritten = match policy {
+        Policy::Fargate => Some(fargate::rewrite(outset.spelled_out(), &outset.cloud)?),
+        Policy::ManagedInstances => Some(managed_instances::rewrite(outset.spelled_out(), &outset.cloud)?),
+        _ => None,
+    };
+    if let Some((moved, blockers)) = rewritten {
         outset = Outset { blockers, ..Outset::new(Cow::Owned(moved))? };
     }
     // The user has nothing to change in a workload that was only assumed.

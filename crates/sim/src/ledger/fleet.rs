@@ -130,11 +130,14 @@ impl Fleet {
     }
 }
 
-/// What the instances that are starting or running cost an hour, at present prices.
+/// What the instances that are starting or running cost an hour at present prices, with fees and empty reservations.
 pub fn rate(cloud: &Cloud) -> Rate {
     let spot = |instance: &Instance| cloud.spot_price(&instance.instance_type, &instance.zone, cloud.now());
     let billed = cloud.live_instances().map(|(_, one)| one).filter(|one| one.state != InstanceState::Stopped);
-    billed.map(|one| spot(one).filter(|_| one.purchase == Purchase::Spot).unwrap_or(one.rate)).sum()
+    let managed = cloud.live_instances().filter(|(id, _)| cloud.managed_instance(*id).is_some());
+    let fees = managed.filter_map(|(_, one)| cloud.fee_rate(cloud.catalog().get(one.instance_type.as_str())?));
+    let rates = billed.map(|one| spot(one).filter(|_| one.purchase == Purchase::Spot).unwrap_or(one.rate));
+    rates.chain(fees).chain([cloud.unused_reservation_rate()]).sum()
 }
 
 pub fn registered(cloud: &Cloud, instance: &Instance) -> Resources {

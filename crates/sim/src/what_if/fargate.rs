@@ -8,12 +8,10 @@ use plimsoll_model::ecs::{
     Cluster, FargateSize, LaunchType, NetworkMode, PlacementConstraint, PlacementStrategy, Service, Strategy,
     TaskDefinition, Volume,
 };
-use plimsoll_model::scaling::{PolicyRef, Scalable};
-use plimsoll_model::scenario::{Batch, BatchDefinition, Change, Scenario};
+use plimsoll_model::scenario::{Batch, BatchDefinition, Scenario};
 use plimsoll_model::{Architecture, ClusterName, Declared, Diagnostic, GroupName, Resources};
 
-use super::{Blocker, BlockerKind};
-use crate::Policy;
+use super::{Blocker, BlockerKind, architecture_of, inapplicable, remove_groups};
 
 const PROVIDER: &str = "FARGATE";
 
@@ -113,19 +111,13 @@ impl Mover<'_> {
     }
 
     fn block<T>(&mut self, workload: &str, declared: &Declared<T>, kinds: impl IntoIterator<Item = BlockerKind>) {
-        let blocker =
-            |kind| Blocker { workload: workload.to_owned(), kind, position: declared.origin.position.clone() };
-        self.blockers.extend(kinds.into_iter().map(blocker));
+        self.blockers.extend(Blocker::each(workload, declared, kinds));
     }
 }
 
 fn check_size<T>(workload: &str, declared: &Declared<T>, size: Resources) -> Result<(), Diagnostic> {
     let reason = || format!("`{workload}` cannot run on Fargate: {}", FargateSize::shortfall(size));
     FargateSize::holding(size).map(drop).ok_or_else(|| inapplicable(reason()).at(&declared.origin.position))
-}
-
-fn inapplicable(reason: impl Into<String>) -> Diagnostic {
-    Diagnostic { rule: Some(Policy::INAPPLICABLE), ..Diagnostic::unusable(reason) }
 }
 
 fn check_devices<T>(workload: &str, declared: &Declared<T>, definition: &TaskDefinition) -> Result<(), Diagnostic> {
@@ -165,33 +157,15 @@ fn serves_ecs(cloud: &Cloud, group: GroupId) -> bool {
     cloud.provider_of_group(group).is_some() || cloud.cluster_id(joins).is_some()
 }
 
-/// The architecture that all the groups' types have, if they have one.
-fn architecture_of(cloud: &Cloud, groups: &[GroupId]) -> Option<Architecture> {
-    let names = groups.iter().flat_map(|&group| cloud.group_types(group));
-    let mut all = names.filter_map(|name| cloud.catalog().get(name.as_str())).map(|kind| kind.architecture);
-    all.next().filter(|first| all.all(|other| other == *first))
-}
-
 /// Removes the providers, and `groups` with all that acts on them. Groups that have nothing to do with ECS stay.
 fn remove_capacity(scenario: &mut Scenario, groups: &BTreeSet<&GroupName>) {
     let stack = &mut scenario.stack;
-    let is_gone = |target: &Scalable| matches!(target, Scalable::Group(name) if groups.contains(name));
     stack.providers.clear();
-    stack.groups.retain(|group| !groups.contains(&group.auto_scaling_group_name));
-    stack.group_policies.retain(|policy| !groups.contains(&policy.auto_scaling_group_name));
-    stack.scheduled_actions.retain(|action| !groups.contains(&action.auto_scaling_group_name));
-    stack.alarms.retain(|alarm| {
-        alarm.actions().filter_map(|arn| PolicyRef::from_arn(arn)).any(|policy| !is_gone(&policy.target))
-    });
     for Declared { value: cluster, .. } in &mut stack.clusters {
         cluster.capacity_providers = vec![PROVIDER.into(), "FARGATE_SPOT".into()];
         if !cluster.default_capacity_provider_strategy.is_fargate() {
             cluster.default_capacity_provider_strategy = Strategy::default();
         }
     }
-    scenario.steps.retain(|step| match &step.change {
-        Change::Group(name, _) => !groups.contains(name),
-        Change::Load(target, _) => !is_gone(target),
-        Change::Service(..) => true,
-    });
+    remove_groups(scenario, groups);
 }

@@ -3,4 +3,5 @@
 mod bill;
 mod driver;
 mod fargate;
+mod managed_instances;
 mod properties;

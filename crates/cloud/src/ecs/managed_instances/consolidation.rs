@@ -32,12 +32,8 @@ struct Plan<'a> {
     moves: Vec<(ProfileId, InstanceId)>,
     bins: Vec<Bin<'a>>,
     from: Rate,
-}
-
-impl Plan<'_> {
-    fn saving(&self) -> Rate {
-        self.from - price(&self.bins)
-    }
+    /// What it saves beyond the least that is worth the moves.
+    gain: Rate,
 }
 
 impl Fleet {
@@ -52,6 +48,14 @@ impl Cloud {
         self.fleet_mut(id)?.will_consolidate = true;
         let interval = self.assumptions().managed_instances.consolidation_interval.max(Seconds(1));
         self.set_timer(self.now.next_tick(interval), Timer::Consolidate(id));
+        Some(())
+    }
+
+    /// A protected task holds its instance, which may be consolidated once that ends.
+    pub(in crate::ecs) fn managed_protection_changed(&mut self, task: TaskId) -> Option<()> {
+        let task = &self.ecs.tasks[task];
+        let provider = task.provider.filter(|&provider| self.fleet(provider).is_some())?;
+        self.set_timer(task.protected_until, Timer::Unprotected(provider));
         Some(())
     }
 
@@ -73,7 +77,7 @@ impl Cloud {
             let offers: Vec<_> = offers.iter().copied().filter(|offer| offer.host.zone == zone).collect();
             let sets = (2..=candidates.len()).map(|count| &candidates[..count]).chain(candidates.chunks(1));
             let plans = sets.filter_map(|leaving| self.plan(id, leaving, &offers));
-            if let Some(best) = plans.min_by_key(|plan| (Reverse(plan.saving()), plan.leaving.len())) {
+            if let Some(best) = plans.min_by_key(|plan| (Reverse(plan.gain), plan.leaving.len())) {
                 self.adopt(id, best, &mut under_way);
             }
         }
@@ -174,7 +178,10 @@ impl Cloud {
         let moves = self.fit_elsewhere(id, leaving, &mut load)?;
         let bins = self.pack(&mut load, &mut offers.to_vec());
         let from = leaving.iter().map(|&instance| self.present_price(instance)).sum::<Option<Rate>>()?;
-        (load.is_empty() && price(&bins) < from).then_some(Plan { leaving, moves, bins, from })
+        let percent = self.assumptions().managed_instances.consolidation_saving_percent.min(100);
+        let limit = from.scaled((100 - percent).into(), 100);
+        let gain = (load.is_empty() && price(&bins) < limit).then(|| limit - price(&bins))?;
+        Some(Plan { leaving, moves, bins, from, gain })
     }
 
     /// Takes from `load` what fits on the other busy instances of the zone, the fullest first.

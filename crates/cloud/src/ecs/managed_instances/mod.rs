@@ -75,6 +75,8 @@ pub struct ManagedInstance {
 pub enum Timer {
     Buy(ProviderId),
     Consolidate(ProviderId),
+    /// The protection of one of its tasks may have ended.
+    Unprotected(ProviderId),
     /// Its scale-in delay may have passed.
     Quiet(InstanceId),
     Old(InstanceId),
@@ -167,6 +169,7 @@ impl Cloud {
         match timer {
             Timer::Buy(provider) => self.buy_for_waiting(provider),
             Timer::Consolidate(provider) => self.consolidate(provider),
+            Timer::Unprotected(provider) => self.wake_consolidation(provider),
             Timer::Quiet(instance) => self.review_quiet(instance),
             Timer::Old(instance) => self.retire(instance, super::Drain::Patching),
             Timer::Drained(instance) => self.finish_retiring(instance),

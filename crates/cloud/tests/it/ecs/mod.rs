@@ -2,6 +2,7 @@
 
 mod deployments;
 mod draining;
+mod managed_instances;
 mod observed;
 mod placement;
 mod properties;

@@ -6,6 +6,7 @@ mod faults;
 mod lifecycle;
 mod properties;
 mod replacement;
+mod reservations;
 mod termination;
 mod validation;
 

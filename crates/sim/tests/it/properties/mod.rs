@@ -7,6 +7,7 @@ mod dice;
 mod doctored;
 mod fargate;
 mod hosts;
+mod managed;
 mod money;
 mod reach;
 mod record;
@@ -34,12 +35,17 @@ fn audit(world: &World, policy: Policy, is_replay: bool) -> Verdict {
     if policy == Policy::Fargate {
         return fargate::audit(world);
     }
+    let moved = (policy == Policy::ManagedInstances).then(|| managed::moved(world));
+    let world = moved.as_ref().unwrap_or(world);
     let record = Record::of(world, policy)?;
     if is_replay {
         println!("{world:?}");
         record.log.iter().for_each(|line| println!("{:>6} {}", line.time, line.event));
     }
     let stays = record.stays(world)?;
+    if moved.is_some() {
+        return managed::audit(world, &record, &stays);
+    }
     checks::ALL.iter().try_for_each(|check| check(world, &record, &stays))
 }
 
