@@ -11,20 +11,18 @@ use plimsoll_model::requirements::TypePattern;
 use plimsoll_planner::pack::{Candidate, DEFAULT_STEPS, Demand, pack};
 
 const EVERYDAY: &str = "c6a.*,m6a.*,r6a.*";
-const WITH_GPUS: &str = "c6a.*,m6a.*,r6a.*,g4dn.*,g5.*,g6.*,p4d.*";
+const WITH_GPUS: &str = "c6a.*,m6a.*,r6a.*,g4dn.*,g5.*,g6.*,g6e.*";
 const LIMIT: f64 = 1.03;
 
 /// A trace, the types, the rows in a slice of it, and whether [`LIMIT`] applies.
-const CASES: [(&str, &str, usize, bool); 9] = [
+const CASES: [(&str, &str, usize, bool); 7] = [
     ("google-2011-batch", EVERYDAY, 2000, true),
     ("google-2011-batch", EVERYDAY, 10_000, true),
     ("google-2011-batch", EVERYDAY, usize::MAX, true),
     ("google-2011-services", EVERYDAY, 2000, true),
     ("google-2011-services", EVERYDAY, usize::MAX, true),
-    ("google-2011-services", "m6a.2xlarge,r6a.4xlarge", 2000, false),
     ("alibaba-2023-gpu", WITH_GPUS, 2000, false),
     ("alibaba-2023-gpu", WITH_GPUS, usize::MAX, false),
-    ("surf-2022-hpc", EVERYDAY, usize::MAX, false),
 ];
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {

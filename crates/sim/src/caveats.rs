@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use plimsoll_catalog::{PriceSource, price_caveats};
+use plimsoll_catalog::{PriceSource, price_caveats, unpriced_note};
 use plimsoll_cloud::Cloud;
 use plimsoll_model::group::Group;
 use plimsoll_model::scenario::Scenario;
@@ -26,7 +26,9 @@ pub fn price_notes(cloud: &Cloud, scenario: &Scenario) -> Vec<Diagnostic> {
             .help("give `aws ec2 describe-spot-price-history` output as `pricing.spot_history` in a scenario")
     });
     let unpriced = scenario.stack.groups.iter().filter_map(|group| unpriced(cloud, group));
-    [price_caveats(launched()), estimated, modelled].into_iter().flatten().chain(unpriced).collect()
+    let allowed = (!scenario.types.is_empty()).then(|| cloud.catalog().select().named(&scenario.types));
+    let left_out = allowed.and_then(|allowed| unpriced_note(allowed.types()));
+    [price_caveats(launched()), estimated, modelled, left_out].into_iter().flatten().chain(unpriced).collect()
 }
 
 fn unpriced(cloud: &Cloud, declared: &Declared<Group>) -> Option<Diagnostic> {

@@ -2,7 +2,8 @@
 
 use plimsoll_model::Rate;
 
-use super::problem::{Fleet, Load, Lot, Problem, Type, copies_among, find, merged, take};
+use super::fluid::Fluid;
+use super::problem::{Fleet, Load, Lot, Problem, copies_among, find, merged, take};
 use super::simplex::{Column, Row, Simplex};
 use super::{Steps, farley, is_close, knapsack, regroup};
 
@@ -14,6 +15,10 @@ const MORE_NODES: usize = 8;
 const MOST_NODES: usize = 1_000_000;
 /// A load is worth a column if its value beats its price by one part in this many.
 const GAIN: u64 = 1_000_000;
+/// How much of the way to the program's prices each search for loads goes.
+const STRIDE: f64 = 0.5;
+/// The program counts as solved when the bound reaches this share of its cost.
+const SETTLED: f64 = 0.9998;
 /// What the solution may fall short of a whole number by.
 const ROUNDING: f64 = 1e-4;
 
@@ -73,33 +78,68 @@ fn solve(
     steps: &mut Steps,
 ) -> (Vec<(Load, f64)>, Rate) {
     let mut program = Simplex::new(&tasks.iter().map(|&lot| row(problem, lot)).collect::<Vec<_>>());
-    known.iter().for_each(|load| program.add(column(problem, tasks, load)));
-    let (mut bound, mut nodes) = (Rate::ZERO, FIRST_NODES);
+    for load in known {
+        program.add(column(problem, tasks, load));
+    }
+    let fluid = Fluid::of(problem, problem.total(tasks));
+    let alone = |&lot: &Lot| fluid.worth(problem.total(&[Lot { count: 1, ..lot }]));
+    let mut proven: Vec<f64> = tasks.iter().map(alone).collect();
+    let (mut bound, mut nodes, mut anchor) = (Rate::ZERO, FIRST_NODES, proven.clone());
+    // The program's own prices swing wildly. Loads are sought on the way to them from `anchor`, prices at which no
+    // load was found to be a bargain. Those of `proven` are known to have none.
     while !steps.are_spent() && nodes <= most_nodes {
         program.solve(steps);
-        let values: Vec<u64> = program.prices().iter().map(|&y| Rate::from_dollars(y).nanos().max(0) as u64).collect();
-        let search = |(of_type, each): (usize, &Type)| {
-            let floor = (each.rate + each.rate.scaled(1, GAIN)).nanos() as u128;
-            let nodes = if steps.are_spent() { 0 } else { nodes };
-            knapsack::best(problem, of_type, (tasks, &values), floor, nodes, steps)
-        };
-        let found: Vec<_> = problem.types.iter().enumerate().map(search).collect();
-        let total = tasks.iter().zip(&values).map(|(lot, &value)| u128::from(lot.count) * u128::from(value)).sum();
-        bound = bound.max(farley(total, problem.types.iter().zip(&found).map(|(each, found)| (each.rate, found.most))));
-        if found.iter().all(|found| found.lots.is_empty()) {
-            if found.iter().all(|found| found.is_exact) {
-                break;
-            }
-            nodes *= MORE_NODES;
+        let cost = program.cost();
+        let prices: Vec<f64> =
+            anchor.iter().zip(program.prices()).map(|(from, to)| from + STRIDE * (to.max(0.0) - from)).collect();
+        let (bargains, least) = bargains(problem, tasks, &prices, nodes, steps);
+        let total: f64 = tasks.iter().zip(&prices).map(|(lot, price)| f64::from(lot.count) * price).sum();
+        if least > bound {
+            (bound, proven) = (least, prices.iter().map(|price| price * least.dollars() / total).collect());
         }
-        for (of_type, found) in found.into_iter().enumerate().filter(|(_, found)| !found.lots.is_empty()) {
-            program.add(column(problem, tasks, &Load { of_type, lots: found.lots }));
+        if bound.dollars() >= cost * SETTLED {
+            break;
+        }
+        let columns = bargains.iter().map(|load| column(problem, tasks, load));
+        let columns: Vec<Column> = columns.filter(|column| program.gain(column) > column.cost / GAIN as f64).collect();
+        let has_found = !columns.is_empty();
+        for column in columns {
+            program.add(column);
+        }
+        if !has_found {
+            // With no gap left to close, only a deeper search can find more loads or prove that there are none.
+            (nodes, anchor) = if total >= cost * (1.0 + SETTLED) / 2.0 {
+                (nodes * MORE_NODES, proven.clone())
+            } else {
+                (nodes, prices)
+            };
         }
     }
     let mut mix: Vec<_> =
         program.mix().filter_map(|(used, level)| Some((load(problem, tasks, used)?, level))).collect();
     mix.sort_by(|a, b| b.1.total_cmp(&a.1));
     (mix, bound)
+}
+
+/// The loads that are worth more than they cost at these prices of tasks, and the lower bound that the prices prove.
+fn bargains(problem: &Problem, tasks: &[Lot], prices: &[f64], nodes: usize, steps: &mut Steps) -> (Vec<Load>, Rate) {
+    let values: Vec<u64> = prices.iter().map(|&price| Rate::from_dollars(price).nanos().max(0) as u64).collect();
+    let (mut loads, mut most) = (Vec::new(), Vec::new());
+    for (of_type, each) in problem.types.iter().enumerate() {
+        let floor = (each.rate + each.rate.scaled(1, GAIN)).nanos() as u128;
+        let nodes = if steps.are_spent() {
+            0
+        } else if loads.is_empty() {
+            nodes
+        } else {
+            FIRST_NODES
+        };
+        let found = knapsack::best(problem, of_type, (tasks, &values), floor, nodes, steps);
+        most.push((each.rate, found.most));
+        loads.extend((!found.lots.is_empty()).then_some(Load { of_type, lots: found.lots }));
+    }
+    let total = tasks.iter().zip(&values).map(|(lot, &value)| u128::from(lot.count) * u128::from(value)).sum();
+    (loads, farley(total, most.into_iter()))
 }
 
 /// A kind's row, first covered by the type that holds tasks of that kind alone for least.

@@ -48,13 +48,25 @@ impl Simplex {
         }
     }
 
-    pub fn add(&mut self, column: Column) {
+    /// Returns the column's index.
+    pub fn add(&mut self, column: Column) -> usize {
         self.columns.push(column);
+        self.columns.len() - 1
+    }
+
+    /// How much of a column is used.
+    pub fn level(&self, column: usize) -> f64 {
+        self.basis.iter().position(|&other| other == column).map_or(0.0, |at| self.levels[at])
     }
 
     /// What one more unit of each row would cost.
     pub fn prices(&self) -> &[f64] {
         &self.prices
+    }
+
+    /// How much more than its cost a column is worth at those prices.
+    pub fn gain(&self, column: &Column) -> f64 {
+        column.entries.iter().map(|&(row, amount)| self.prices[row] * amount).sum::<f64>() - column.cost
     }
 
     pub fn cost(&self) -> f64 {
@@ -81,9 +93,8 @@ impl Simplex {
     /// The column that is worth most above its cost, for its cost, and by how much.
     fn best_bargain(&self) -> Option<(usize, f64)> {
         let mut best = (None, TOLERANCE);
-        for (index, Column { cost, entries }) in self.columns.iter().enumerate() {
-            let gain = entries.iter().map(|&(row, amount)| self.prices[row] * amount).sum::<f64>() - cost;
-            let scale = if *cost > 0.0 { *cost } else { 1.0 };
+        for (index, column) in self.columns.iter().enumerate() {
+            let (gain, scale) = (self.gain(column), if column.cost > 0.0 { column.cost } else { 1.0 });
             if gain > best.1 * scale {
                 best = (Some((index, gain)), gain / scale);
             }

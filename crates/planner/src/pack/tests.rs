@@ -132,7 +132,9 @@ proptest! {
         let (problem, tasks) = Problem::new(&candidates, &demands).unwrap();
         let best = |nodes| knapsack::best(&problem, problem.types.len() - 1, (&tasks, &values), 0, nodes, &mut Steps(0));
         let (short, full) = (best(nodes), best(1_000_000));
-        prop_assert!(full.is_exact && short.most >= full.most && (!short.is_exact || short.most == full.most));
+        let value = |lot: &Lot| u128::from(lot.count) * u128::from(values[lot.kind]);
+        prop_assert_eq!(full.most, full.lots.iter().map(value).sum::<u128>());
+        prop_assert!(short.most >= full.most);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod command_line;
 mod compare;
 mod instances;
+mod pack;
 mod simulate;
 
 use std::fs;

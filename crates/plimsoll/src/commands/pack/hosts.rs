@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use plimsoll_catalog::{Catalog, InstanceType};
+use plimsoll_catalog::{Catalog, InstanceType, PriceSource};
 use plimsoll_model::ecs::Port;
 use plimsoll_model::requirements::Generation;
 use plimsoll_model::{Architecture, Diagnostic, Resources};
@@ -40,7 +40,7 @@ pub fn default_types<'a>(
             && !t.is_bare_metal
             && t.on_demand.is_some()
     };
-    let types: Vec<_> = catalog.types().iter().filter(suits).collect();
+    let types = surely_priced(catalog.types().iter().filter(suits).collect());
     let message = format!(
         "the fleet is chosen from {} current {} types of the C, M and R families{}",
         types.len(),
@@ -48,6 +48,15 @@ pub fn default_types<'a>(
         if needs_gpus { " or with GPUs" } else { "" }
     );
     notes.push(Diagnostic::assumption(message).help("choose others with `--types` or `--architecture`"));
+    types
+}
+
+/// A search for the cheapest seeks out the estimates that are too low, so they serve only where nothing else does.
+fn surely_priced(mut types: Vec<&InstanceType>) -> Vec<&InstanceType> {
+    let is_sure = |t: &InstanceType| t.on_demand.is_some_and(|price| price.source != PriceSource::Estimated);
+    let class = |t: &InstanceType| (t.architecture, t.gpus > 0);
+    let served: BTreeSet<_> = types.iter().filter(|t| is_sure(t)).map(|t| class(t)).collect();
+    types.retain(|t| is_sure(t) || !served.contains(&class(t)));
     types
 }
 
