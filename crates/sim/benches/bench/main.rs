@@ -2,6 +2,7 @@
 
 mod comparison;
 mod measure;
+mod packing;
 mod planner;
 mod simulator;
 mod sweep;
@@ -41,7 +42,7 @@ fn main() -> Result<ExitCode> {
     let mut targets = Vec::new();
     for part in parts {
         match part {
-            "pack" => targets.extend(planner::packing(&shared)?),
+            "pack" => targets.extend(packing::gaps(&shared)?),
             "speed" => targets.extend(planner::speed(&shared)?),
             "simulator" => targets.extend(simulator::speed(&shared)?),
             name => {

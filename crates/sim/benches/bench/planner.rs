@@ -1,14 +1,12 @@
-//! How quickly the planner decides, and how closely `pack` packs.
+//! How quickly the planner decides.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use plimsoll_catalog::Catalog;
 use plimsoll_input::trace;
-use plimsoll_model::ecs::Shape;
 use plimsoll_model::planner::PlannerSettings;
 use plimsoll_model::{Purchase, Resources, Time};
-use plimsoll_planner::pack::{Candidate, DEFAULT_STEPS, Demand, pack};
 use plimsoll_planner::{Action, Controller, Karpenter, Kind, KindId, Mode, Offer, Planner, Snapshot, Waiting};
 use plimsoll_sim::{Policy, simulate};
 
@@ -42,24 +40,6 @@ pub fn speed(shared: &Path) -> Result<Vec<Target>> {
     println!();
     targets.push(Target::at_most("20,000 tasks", "CPU time of a decision / for 2,000", many / few, 15.0));
     targets.push(Target::at_most("20,000 tasks", "CPU time of a decision / `karpenter-style`", many / karpenter, 1.0));
-    Ok(targets)
-}
-
-pub fn packing(shared: &Path) -> Result<Vec<Target>> {
-    let offers = offers(shared)?;
-    let candidates = offers.iter().filter_map(|offer| Some(Candidate { room: offer.room, rate: offer.lowest_rate()? }));
-    let candidates = Vec::from_iter(candidates);
-    let mut targets = Vec::new();
-    for name in [BATCH_TRACE, "google-2011-services"] {
-        for tasks in [2000, 16_000] {
-            let demand =
-                |(size, count)| Demand { shape: Shape { size, ..Shape::default() }, count, ..Demand::default() };
-            let demands = Vec::from_iter(first_tasks(shared, name, tasks)?.into_iter().map(demand));
-            let packing = pack(&candidates, &demands, DEFAULT_STEPS).map_err(|_| "a task fits no type")?;
-            let ratio = packing.rate.dollars() / packing.lower_bound.dollars();
-            targets.push(Target::at_most(format!("{tasks} tasks of {name}"), "`pack` / its lower bound", ratio, 1.03));
-        }
-    }
     Ok(targets)
 }
 

@@ -1,14 +1,15 @@
-//! How far the fleets of `pack` are above their lower bounds, on slices of real traces. `scripts/bench` runs this.
+//! How far the fleets of `pack` are above their lower bounds, on slices of real traces.
 
-use std::error::Error;
-use std::process::ExitCode;
-use std::time::Instant;
+use std::path::Path;
 
 use plimsoll_catalog::{Catalog, DEFAULT_REGION, InstanceType};
 use plimsoll_input::trace::task_list::{Row, TaskList};
 use plimsoll_model::ecs::Shape;
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_planner::pack::{Candidate, DEFAULT_STEPS, Demand, pack};
+
+use crate::Result;
+use crate::target::Target;
 
 const EVERYDAY: &str = "c6a.*,m6a.*,r6a.*";
 const WITH_GPUS: &str = "c6a.*,m6a.*,r6a.*,g4dn.*,g5.*,g6.*,g6e.*";
@@ -25,31 +26,35 @@ const CASES: [(&str, &str, usize, bool); 7] = [
     ("alibaba-2023-gpu", WITH_GPUS, usize::MAX, false),
 ];
 
-fn main() -> Result<ExitCode, Box<dyn Error>> {
-    let Some(traces) = plimsoll_testkit::shared("data/traces") else { return Ok(ExitCode::FAILURE) };
+pub fn gaps(shared: &Path) -> Result<Vec<Target>> {
     let catalog = Catalog::for_region(&DEFAULT_REGION.into()).map_err(|error| error.to_string())?;
-    let mut is_met = true;
-    println!("| Trace | Types | Tasks | Slices | Median ratio | Worst ratio | Slowest |\n{}|", "| --- ".repeat(7));
+    let mut targets = Vec::new();
+    println!(
+        "### Packing\n\n| Trace | Tasks in a slice | Slices | Median | Worst |\n| --- | ---: | ---: | ---: | ---: |"
+    );
     for (trace, types, length, has_limit) in CASES {
-        let rows = TaskList::load(&traces.join(format!("{trace}.csv"))).map_err(|error| error.to_string())?.rows;
+        let path = shared.join(format!("data/traces/{trace}.csv"));
+        let rows = TaskList::load(&path).map_err(|error| error.to_string())?.rows;
         let patterns: Vec<TypePattern> = types.split(',').map(TypePattern::from).collect();
         let candidates: Vec<_> =
             catalog.select().named(&patterns).types().iter().filter_map(|t| candidate(t)).collect();
         let length = length.min(rows.len());
-        let (mut ratios, mut slowest) = (Vec::new(), 0.0_f64);
+        let mut ratios = Vec::new();
         for slice in rows.chunks_exact(length) {
-            let start = Instant::now();
             let demands: Vec<_> = slice.iter().map(demand).collect();
-            let packing = pack(&candidates, &demands, DEFAULT_STEPS).map_err(|_| format!("{trace} has misfits"))?;
-            slowest = slowest.max(start.elapsed().as_secs_f64());
+            let packing = pack(&candidates, &demands, DEFAULT_STEPS).map_err(|_| "a task fits no type")?;
             ratios.push(packing.rate.dollars() / packing.lower_bound.dollars());
         }
         ratios.sort_by(f64::total_cmp);
         let (slices, median, worst) = (ratios.len(), ratios[ratios.len() / 2], ratios[ratios.len() - 1]);
-        println!("| {trace} | `{types}` | {length} | {slices} | {median:.4} | {worst:.4} | {slowest:.1} s |");
-        is_met &= !has_limit || worst <= LIMIT;
+        println!("| {trace} | {length} | {slices} | {median:.4} | {worst:.4} |");
+        if has_limit {
+            let subject = format!("{length} tasks of {trace}");
+            targets.push(Target::at_most(subject, "`pack` / its lower bound, at worst", worst, LIMIT));
+        }
     }
-    Ok(if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    println!();
+    Ok(targets)
 }
 
 fn candidate(instance_type: &InstanceType) -> Option<Candidate> {
