@@ -10,7 +10,7 @@ use plimsoll_model::{Rate, Seconds, Usd};
 
 use super::buy::{Buyer, Order, Spread};
 use super::demand::Demand;
-use super::market::Pools;
+use super::market::{Pools, next_reopening};
 use super::moves::Underway;
 use super::{Mode, Planner, Round, tune};
 use crate::bin::Bin;
@@ -45,7 +45,8 @@ impl Planner {
         let candidates = self.candidates(round);
         let Some(Proposal { leaving, order, summary, .. }) = self.best_proposal(round, &candidates) else {
             self.moves.next_search = snapshot.now + Seconds(tune("EVERY", 120) as u64);
-            return;
+            let reopening = next_reopening(snapshot).filter(|_| !candidates.is_empty());
+            return reopening.into_iter().for_each(|at| round.plan.wake_by(at));
         };
         order.launches().for_each(|launch| round.plan.push(launch, Reason::Consolidation(summary)));
         let leaving = leaving.iter().map(|instance| instance.key).collect();
@@ -122,6 +123,9 @@ impl Planner {
         for &kind in tasks.iter().filter(|&&kind| !after.place(snapshot, kind)) {
             homeless.add(snapshot, kind, self.values.of(kind)?, 1);
         }
+        let is_woken =
+            |idle: &&&Instance| after.bins.iter().any(|(key, bin)| *key == idle.key && bin.free != idle.free);
+        let busy = round.busy + round.idle.iter().filter(is_woken).count() as u32;
         let mut headroom = self.headroom(snapshot);
         for (_, bin) in &mut after.bins {
             if headroom.is_met() {
@@ -141,7 +145,7 @@ impl Planner {
                 && after.spread.zones_used(service) < sketch.spread.zones_used(service).min(2)
         });
         let (removed, added) = (leaving.len() as u32, order.0.len() as u32);
-        let is_too_few = round.size + added < removed + round.least_size(self.mode, round.busy + added - removed).0;
+        let is_too_few = round.size + added < removed + round.least_size(self.mode, busy + added - removed).0;
         if !homeless.is_met() || !headroom.is_met() || loses_a_zone || is_too_few {
             return None;
         }

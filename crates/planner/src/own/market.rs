@@ -1,11 +1,11 @@
 //! What tasks are worth, and where instances can be had.
 
-use plimsoll_model::{Purchase, Rate, Resources, Seconds};
+use plimsoll_model::{Purchase, Rate, Resources, Seconds, Time};
 
 use crate::{Instance, Kind, KindId, OfferId, Snapshot, ZoneId};
 
 /// How long a pool that refused a launch, or took an instance back, is left alone.
-pub const POOL_REST: Seconds = Seconds::minutes(3);
+const POOL_REST: Seconds = Seconds::minutes(3);
 /// What a Spot pool that held the whole fleet would add to its price, for the risk of losing it all at once.
 const SPOT_CROWDING_PERCENT: u64 = 100;
 
@@ -50,6 +50,11 @@ pub fn value_of(snapshot: &Snapshot, kind: &Kind) -> Option<Rate> {
         Some(share(zones.filter_map(|(_, rate)| *rate).min()?, offer.room))
     });
     shares.min()
+}
+
+/// When the first of the pools that are resting may be bought from again.
+pub fn next_reopening(snapshot: &Snapshot) -> Option<Time> {
+    snapshot.failures.values().map(|&failed| failed + POOL_REST).filter(|&at| at > snapshot.now).min()
 }
 
 /// The pools that may be bought from now, and how the fleet is spread over them.

@@ -19,7 +19,7 @@ use self::market::Values;
 use self::moves::Moves;
 use self::patience::Patience;
 use self::scale_out::Shortage;
-use crate::{Action, Controller, Instance, InstanceKey, Kept, OfferId, Plan, Reason, Snapshot, Status};
+use crate::{Action, Bin, Controller, Instance, InstanceKey, Kept, OfferId, Plan, Reason, Snapshot, Status};
 
 pub(crate) fn tune(name: &'static str, default: i64) -> i64 {
     thread_local!(static T: std::cell::RefCell<Vec<(&'static str, i64)>> = const { std::cell::RefCell::new(Vec::new()) });
@@ -76,6 +76,8 @@ struct Round<'a> {
     /// The group's size once the plan so far is carried out.
     size: u32,
     busy: u32,
+    /// What waiting tasks will leave of the starting instances that they have claimed.
+    leftovers: Vec<Bin>,
     /// Instances that an earlier step has a use for.
     claimed: BTreeMap<InstanceKey, Kept>,
 }
@@ -112,7 +114,8 @@ impl Planner {
         self.abandoned.retain(|&key| snapshot.instance(key).is_some());
 
         let (plan, starting, idle, warned, claimed) = Default::default();
-        let mut round = Round { snapshot, plan, starting, idle, warned, size: 0, busy: 0, claimed };
+        let mut round =
+            Round { snapshot, plan, starting, idle, warned, size: 0, busy: 0, leftovers: Vec::new(), claimed };
         for instance in &snapshot.instances {
             round.size += u32::from(instance.status != Status::Leaving);
             match instance.status {
@@ -151,8 +154,12 @@ impl Planner {
         }
         let now = round.snapshot.now;
         for late in round.starting.extract_if(.., |instance| now - instance.launched >= BOOT_LIMIT) {
-            self.shortage.saw_failed_boot(now);
-            round.plan.push(Action::Remove(late.key), Reason::NeverRegistered { after_s: now - late.launched });
+            // At its minimum the group would refuse. The instance no longer counts as room, and goes once another comes.
+            if round.size > round.snapshot.min_size {
+                round.size -= 1;
+                self.shortage.saw_failed_boot(now);
+                round.plan.push(Action::Remove(late.key), Reason::NeverRegistered { after_s: now - late.launched });
+            }
         }
         if let Some(oldest) = round.starting.first() {
             round.plan.wake_by(oldest.launched + BOOT_LIMIT);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use plimsoll_model::{Seconds, Time};
 
+use super::buy::Order;
 use super::{Planner, Round};
 use crate::{Action, InstanceKey, Kept, Move, OfferId, Reason, Status, ZoneId};
 
@@ -57,7 +58,17 @@ impl Planner {
     /// Drains all of a move's instances together, so that none gets another's tasks. Returns whether the move goes on.
     pub(super) fn drain_when_ready(&mut self, round: &mut Round<'_>, underway: &mut Underway) -> bool {
         let snapshot = round.snapshot;
-        let Some(are_ready) = claim_replacements(round, underway) else { return false };
+        let (missing, are_ready) = claim_replacements(round, underway);
+        if !missing.0.is_empty() {
+            // A launch that no pool refused had to wait for the call rates, and is asked for again.
+            let has_failed = |pool| snapshot.failures.get(pool).is_some_and(|&failed| failed >= underway.since);
+            let goes_on = !missing.0.iter().any(has_failed);
+            if goes_on {
+                round.size += missing.0.len() as u32;
+                missing.launches().for_each(|launch| round.plan.push(launch, Reason::Consolidation(underway.summary)));
+            }
+            return goes_on;
+        }
         if !are_ready {
             return true;
         }
@@ -97,8 +108,8 @@ impl Planner {
     }
 }
 
-/// Keeps a move's replacements from being removed as idle. Returns whether all are active, or `None` if one is missing.
-fn claim_replacements(round: &mut Round<'_>, underway: &Underway) -> Option<bool> {
+/// Keeps a move's replacements from being removed as idle. Returns those that are missing, and whether the rest are active.
+fn claim_replacements(round: &mut Round<'_>, underway: &Underway) -> (Order, bool) {
     let (mut missing, mut are_ready) = (underway.replacements.clone(), true);
     let recent = round.snapshot.instances.iter().rev().take_while(|instance| instance.launched >= underway.since);
     for instance in recent.filter(|instance| matches!(instance.status, Status::Starting | Status::Active)) {
@@ -108,5 +119,5 @@ fn claim_replacements(round: &mut Round<'_>, underway: &Underway) -> Option<bool
             round.claimed.insert(instance.key, Kept::Replacement);
         }
     }
-    missing.is_empty().then_some(are_ready)
+    (Order(missing), are_ready)
 }

@@ -8,7 +8,7 @@ use plimsoll_model::{Seconds, Time};
 
 use super::buy::Buyer;
 use super::demand::{Demand, Need};
-use super::market::{POOL_REST, value_of};
+use super::market::{next_reopening, value_of};
 use super::{Mode, Planner, Round, tune};
 use crate::bin::Bin;
 use crate::{Action, Instance, InstanceKey, Kept, Kind, KindId, Reason, Snapshot, Status};
@@ -44,8 +44,9 @@ impl Shortage {
         self.strikes.get(&kind).is_some_and(|strikes| strikes.len() >= STRIKES)
     }
 
-    fn count_strikes(&mut self, round: &mut Round<'_>) {
-        let snapshot = round.snapshot;
+    /// Returns the empty instances on which ECS may yet place a waiting task, and keeps them until that is known.
+    fn count_strikes(&mut self, round: &mut Round<'_>) -> Vec<Bin> {
+        let (snapshot, mut on_trial) = (round.snapshot, Vec::new());
         if !self.strikes.is_empty() {
             let runs = |kind| snapshot.instances.iter().flat_map(|instance| &instance.tasks).any(|t| t.kind == kind);
             self.strikes.retain(|&kind, _| snapshot.waiting.contains_key(&kind) || !runs(kind));
@@ -60,9 +61,13 @@ impl Shortage {
                     self.strikes.entry(id).or_default().insert(instance.key);
                 } else {
                     round.plan.wake_by(due);
+                    if round.claimed.insert(instance.key, Kept::Idle { until_s: due }).is_none() {
+                        on_trial.push(bin.clone());
+                    }
                 }
             }
         }
+        on_trial
     }
 
     fn say(&mut self, round: &mut Round<'_>, reason: Reason) {
@@ -92,7 +97,7 @@ impl Planner {
             self.shortage.said.retain(|reason| !matches!(reason, Reason::AtMaximum { .. }));
             return;
         }
-        self.shortage.count_strikes(round);
+        let on_trial = self.shortage.count_strikes(round);
         let mut demand = self.visible_demand(round);
         let tasks = demand.count();
         for need in demand.needs.iter_mut().filter(|need| need.kind.service.is_none()) {
@@ -105,10 +110,15 @@ impl Planner {
         if !round.warned.is_empty() {
             self.pour_into_active(round, &mut demand, Kept::Replacement);
         }
+        for mut bin in on_trial {
+            demand.pour(snapshot, &mut bin);
+        }
         self.reopen(round, &mut demand, reason);
         for instance in &round.starting {
-            if !demand.is_met() && demand.pour(snapshot, &mut Bin::of(snapshot, instance)) {
+            let mut bin = Bin::of(snapshot, instance);
+            if !demand.is_met() && demand.pour(snapshot, &mut bin) {
                 round.claimed.insert(instance.key, Kept::Starting);
+                round.leftovers.push(bin);
             }
         }
         self.launch_for(round, &mut demand, reason);
@@ -177,8 +187,7 @@ impl Planner {
         if round.size >= snapshot.max_size {
             self.shortage.say(round, Reason::AtMaximum { max: snapshot.max_size });
         }
-        let rested = snapshot.failures.values().map(|&failed| failed + POOL_REST).filter(|&at| at > snapshot.now);
-        rested.min().into_iter().for_each(|at| round.plan.wake_by(at));
+        next_reopening(snapshot).into_iter().for_each(|at| round.plan.wake_by(at));
     }
 
     pub(super) fn keep_headroom(&mut self, round: &mut Round<'_>) {
@@ -191,7 +200,13 @@ impl Planner {
         for instance in round.starting.iter().filter(|instance| !round.claimed.contains_key(&instance.key)) {
             demand.pour(snapshot, &mut Bin::of(snapshot, instance));
         }
-        self.launch_for(round, &mut demand, Reason::Headroom);
+        for bin in &mut round.leftovers {
+            demand.pour(snapshot, bin);
+        }
+        // What this plan launches may have room to spare, which the next one will see.
+        if !round.plan.actions.iter().any(|(action, _)| matches!(action, Action::Launch { .. })) {
+            self.launch_for(round, &mut demand, Reason::Headroom);
+        }
     }
 
     pub(super) fn headroom(&self, snapshot: &Snapshot) -> Demand<'static> {
