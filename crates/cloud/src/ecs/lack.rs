@@ -108,8 +108,14 @@ impl fmt::Display for Misfit {
 
 impl Cloud {
     /// `None` if some instance that `provider` has or could launch would hold the task. Without a provider, any group
-    /// whose instances join the cluster will do.
-    pub(super) fn misfit(&self, rules: &Rules, cluster: ClusterId, provider: Option<ProviderId>) -> Option<Misfit> {
+    /// whose instances join the cluster will do. Those of `steered` that are the provider's stand in for its group's types.
+    pub(super) fn misfit(
+        &self,
+        rules: &Rules,
+        cluster: ClusterId,
+        provider: Option<ProviderId>,
+        steered: &[Host],
+    ) -> Option<Misfit> {
         let size = rules.shape.size;
         let mut nearest = Misfit { lack: Lack::NoInstances, size, nearest: None, daemons: Resources::ZERO };
         let scope = super::room::Scope { cluster, provider };
@@ -117,7 +123,9 @@ impl Cloud {
         let present = present.map(|(instance, _)| self.ecs.hosts[instance].emptied());
         let present = present.filter(|host| rules.is_managed || !host.is_managed);
         let managed = provider.into_iter().flat_map(|provider| self.managed_hosts(provider));
-        for mut host in self.launchable_hosts(cluster, provider).chain(managed).chain(present) {
+        let mut steered = steered.iter().filter(|host| host.provider == provider).map(Host::emptied).peekable();
+        let own = steered.peek().is_none().then(|| self.launchable_hosts(cluster, provider));
+        for mut host in own.into_iter().flatten().chain(steered).chain(managed).chain(present) {
             self.reserve_daemons(&mut host);
             let lack = static_obstacle(rules, &host)?;
             let progress =

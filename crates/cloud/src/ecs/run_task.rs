@@ -85,14 +85,15 @@ impl Cloud {
         Ok(started)
     }
 
-    /// Why no instance could ever hold the first task of this call, if none could.
-    pub fn run_task_misfit(&self, request: &RunTask) -> Option<Misfit> {
+    /// Why no instance could ever hold the first task of this call, if none could. `steered` has the
+    /// [prospective hosts](Self::prospective_host) of the providers whose types a controller chooses.
+    pub fn run_task_misfit(&self, request: &RunTask, steered: &[super::Host]) -> Option<Misfit> {
         let cluster = self.cluster_id(request.cluster.as_str())?;
         let strategy = self.strategy_in_effect(cluster, request.launch_type, &request.capacity_provider_strategy);
         let item = strategy.next(&[0; Strategy::MAX_ITEMS]);
         let Venue::Instances(provider) = self.venue(request.launch_type, strategy, item) else { return None };
         let rules = Rules::new(&self.placement_for(cluster, request), self.definition(request.task_definition)?);
-        self.misfit(&rules, cluster, provider)
+        self.misfit(&rules, cluster, provider, steered)
     }
 
     fn placement_for<'a>(&self, cluster: ClusterId, request: &'a RunTask) -> Cow<'a, Placement> {

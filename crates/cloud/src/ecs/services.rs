@@ -155,11 +155,12 @@ impl Cloud {
     }
 
     /// Why no instance could ever hold a task of the service, if none of any of its providers could.
-    pub fn service_misfit(&self, id: ServiceId) -> Option<Misfit> {
+    pub fn service_misfit(&self, id: ServiceId, steered: &[super::Host]) -> Option<Misfit> {
         let service = self.service(id).filter(|service| !service.is_on_fargate())?;
         let providers = service.strategy.iter().map(|item| self.provider_id(item.capacity_provider.as_str()));
         let providers = providers.chain(service.strategy.is_empty().then_some(None));
-        let misfits = providers.map(|provider| self.misfit(self.rules(service.profile), service.cluster, provider));
+        let misfits =
+            providers.map(|provider| self.misfit(self.rules(service.profile), service.cluster, provider, steered));
         misfits.collect::<Option<Vec<_>>>()?.pop()
     }
 

@@ -51,6 +51,8 @@ pub struct Hands {
     calls: VecDeque<(Time, Call)>,
     /// Drained instances that await their second read, and when they had their first.
     removals: VecDeque<(Time, InstanceId)>,
+    /// Those that EC2 is taking back, and when they may be terminated.
+    abandoned: VecDeque<(Time, InstanceId)>,
     /// What this tick has used so far.
     calls_made: u64,
     steered_to: Option<OfferId>,
@@ -61,12 +63,22 @@ impl Hands {
     pub fn new(cloud: &Cloud, group: GroupId) -> Self {
         let spec = cloud.group(group).map(|group| &group.spec);
         let can_steer = spec.is_some_and(|spec| spec.template().is_some());
-        let is_mixed = spec.and_then(Group::distribution).is_some_and(|mix| mix.uses_on_demand() && mix.uses_spot());
         // A template that asks for Spot cannot stand in a mixed instances policy.
-        let is_spot_template = cloud.group_template(group).is_spot();
-        let (resting, calls, removals, calls_made, steered_to, status_changes) = Default::default();
-        let (can_steer, launches_directly) = (can_steer && !is_spot_template, can_steer && !is_mixed);
-        Self { group, can_steer, launches_directly, resting, calls, removals, calls_made, steered_to, status_changes }
+        let can_steer = can_steer && !cloud.group_template(group).is_spot();
+        let (launches_directly, resting, calls, removals, abandoned, calls_made, steered_to, status_changes) =
+            Default::default();
+        Self {
+            group,
+            can_steer,
+            launches_directly,
+            resting,
+            calls,
+            removals,
+            abandoned,
+            calls_made,
+            steered_to,
+            status_changes,
+        }
     }
 
     pub fn can_steer(&self) -> bool {
@@ -78,11 +90,22 @@ impl Hands {
     }
 
     pub fn is_removing(&self) -> bool {
-        !self.removals.is_empty()
+        !self.removals.is_empty() || !self.abandoned.is_empty()
     }
 
-    /// An action that has to wait for another tick is dropped, and planned again then.
-    pub fn has_calls_for(&self, action: Action) -> bool {
+    /// `LaunchInstances` needs a template and one purchase option, and the group's owner may change either.
+    pub fn begin_tick(&mut self, cloud: &Cloud) {
+        let is_mixed = |spec: &Group| spec.distribution().is_some_and(|mix| mix.uses_on_demand() && mix.uses_spot());
+        let spec = cloud.group(self.group).map(|group| &group.spec);
+        self.launches_directly = spec.is_some_and(|spec| spec.template().is_some() && !is_mixed(spec));
+    }
+
+    /// An action that has to wait, for calls or for a removal to make room, is dropped and planned again next tick.
+    pub fn can_begin(&self, action: Action, cloud: &Cloud) -> bool {
+        self.has_calls_for(action) && (!matches!(action, Action::Launch { .. }) || self.room(cloud) > 0)
+    }
+
+    fn has_calls_for(&self, action: Action) -> bool {
         match action {
             Action::Launch { .. } if !self.launches_directly => self.steered_to.is_none(),
             // One call is kept for restoring the group's types.
@@ -116,7 +139,7 @@ impl Hands {
                 mirror.leaving.insert(id);
                 mirror.doubt(id);
                 match action {
-                    Action::Abandon(_) => self.schedule(now, Call::Abandon(id)),
+                    Action::Abandon(_) => self.abandoned.push_back((self.safe_to_terminate(cloud, id), id)),
                     _ => self.removals.push_back((now, id)),
                 }
             }
@@ -127,6 +150,11 @@ impl Hands {
     /// Gives the calls that launches left over to removals.
     pub fn end_tick(&mut self, now: Time) {
         self.calls_made += u64::from(self.steered_to.take().is_some());
+        while self.calls_made < CALLS_A_TICK
+            && let Some((_, id)) = self.abandoned.pop_front_if(|(due, _)| *due <= now)
+        {
+            self.schedule(now, Call::Abandon(id));
+        }
         while self.calls_made < CALLS_A_TICK
             && let Some((_, id)) = self.removals.pop_front_if(|(first_read, _)| *first_read < now)
         {
@@ -152,7 +180,8 @@ impl Hands {
                         self.set_draining(cloud, id, false);
                     }
                 }
-                Call::Abandon(id) => self.abandon(cloud, id),
+                // Refused at the group's minimum size, where its own replacement is wanted.
+                Call::Abandon(id) => drop(cloud.terminate_instance_in_auto_scaling_group(id, true)),
             }
         }
         self.calls.len() < before
@@ -174,15 +203,16 @@ impl Hands {
     }
 
     fn launch(&mut self, cloud: &mut Cloud, mirror: &mut Mirror, offer: OfferId, zone: ZoneId, count: u32) {
-        let snapshot = mirror.snapshot();
+        let (snapshot, count) = (mirror.snapshot(), count.min(self.room(cloud)));
+        if count == 0 {
+            return;
+        }
         self.steer(cloud, &snapshot[offer].instance_type);
-        let launched = cloud.launch_instances(self.group, count.min(self.room(cloud)), Some(&snapshot[zone]));
+        let launched = cloud.launch_instances(self.group, count, Some(&snapshot[zone]));
         self.restore(cloud);
-        match launched {
-            Ok(launched) if launched.errors.is_empty() => {
-                launched.instances.into_iter().for_each(|id| mirror.doubt(id))
-            }
-            _ => mirror.note_failure(offer, zone, cloud.now()),
+        launched.iter().flat_map(|launched| &launched.instances).for_each(|&id| mirror.doubt(id));
+        if !launched.is_ok_and(|launched| launched.errors.is_empty()) {
+            mirror.note_failure(offer, zone, cloud.now());
         }
     }
 
@@ -202,13 +232,11 @@ impl Hands {
         self.restore(cloud);
     }
 
-    /// Managed draining holds a terminating instance while it has tasks. Without that, EC2 is left to end it.
-    fn abandon(&self, cloud: &mut Cloud, id: InstanceId) {
+    /// Managed draining holds a terminating instance while it has tasks. Without that, EC2 has to end it first.
+    fn safe_to_terminate(&self, cloud: &Cloud, id: InstanceId) -> Time {
         let provider = cloud.provider_of_group(self.group).and_then(|provider| cloud.provider(provider)?.settings());
-        if provider.is_some_and(|settings| settings.drains()) {
-            // Refused at the group's minimum size, where its own replacement is wanted.
-            let _ = cloud.terminate_instance_in_auto_scaling_group(id, true);
-        }
+        let ends = cloud.instance(id).and_then(|instance| instance.interrupted_at);
+        ends.filter(|_| !provider.is_some_and(|settings| settings.drains())).unwrap_or(cloud.now())
     }
 
     fn room(&self, cloud: &Cloud) -> u32 {

@@ -75,6 +75,10 @@ impl Mirror {
         &self.snapshot
     }
 
+    pub fn shelf(&self) -> &Shelf {
+        &self.shelf
+    }
+
     /// Returns whether the event changes the snapshot.
     pub fn notice(&mut self, event: &Event, cloud: &Cloud) -> bool {
         use {autoscaling::Event as Group, ec2::Event as Ec2, ecs::Event as Ecs};
@@ -137,7 +141,9 @@ impl Mirror {
         if let Some(group) = cloud.group(self.group) {
             (self.snapshot.min_size, self.snapshot.max_size) = (group.spec.min_size, group.spec.max_size);
         }
-        if self.snapshot.purchase == Purchase::Spot && cloud.now() >= self.priced + SPOT_PRICE_LIFE {
+        let has_new_split = self.shelf.review(cloud, self.group);
+        if has_new_split || (self.snapshot.purchase == Purchase::Spot && cloud.now() >= self.priced + SPOT_PRICE_LIFE) {
+            self.snapshot.purchase = self.shelf.purchase();
             (self.snapshot.offers, self.priced) = (self.shelf.offers(cloud), cloud.now());
         }
         let mut stale = std::mem::take(&mut self.stale);

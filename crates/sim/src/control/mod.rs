@@ -8,6 +8,7 @@ mod take_over;
 
 pub use decision::{Decision, Step};
 use plimsoll_cloud::ec2::InstanceId;
+use plimsoll_cloud::ecs::Host;
 use plimsoll_cloud::{Cloud, Event};
 use plimsoll_model::scenario::{self, Scenario};
 use plimsoll_model::{ProviderName, Seconds, Time};
@@ -68,6 +69,11 @@ pub struct Control {
 }
 
 impl Control {
+    /// An empty instance of each type and zone that may be launched.
+    pub fn purchasable(&self, cloud: &Cloud) -> Vec<Host> {
+        self.stations.iter().flat_map(|station| station.mirror.shelf().purchasable(cloud)).cloned().collect()
+    }
+
     pub fn next_moment(&self) -> Option<Time> {
         self.stations.iter().flat_map(|station| [station.next_plan, station.hands.next_call()]).flatten().min()
     }
@@ -80,7 +86,7 @@ impl Control {
         }
     }
 
-    /// Task protection and a group's bounds change without an event.
+    /// Task protection and a group's settings change without an event.
     pub fn notice_step(&mut self, step: &scenario::Step, now: Time) {
         use scenario::{Change, ServiceChange};
         if matches!(step.change, Change::Group(..) | Change::Service(.., ServiceChange::Protect { .. })) {
@@ -109,7 +115,8 @@ impl Control {
                     self.act(&mut cloud, &mut ());
                 }
                 cloud.drain_events(&mut events);
-                last = events.last().map(|(time, _)| *time).or(last);
+                // Nobody acts in the second at which a run ends, so it has to go on for one more.
+                last = events.last().map(|(time, _)| *time + Seconds(is_after_acting.into())).max(last);
                 events.drain(..).for_each(|(_, event)| self.notice(&event, &cloud));
             }
         }
@@ -146,8 +153,9 @@ impl Station {
         }
         let plan = self.brain.controller().plan(self.mirror.refresh(cloud));
         let acts = !plan.actions.is_empty();
+        self.hands.begin_tick(cloud);
         for (action, reason) in plan.actions {
-            if self.hands.has_calls_for(action) {
+            if self.hands.can_begin(action, cloud) {
                 let step = Step::of(action, reason, self.mirror.snapshot());
                 observer.decision(now, &Decision { step, provider: self.name.clone() });
                 self.hands.begin(action, cloud, &mut self.mirror);

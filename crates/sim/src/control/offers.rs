@@ -41,13 +41,11 @@ impl Shelf {
         allowed.retain(|kind| own.iter().any(|own| own.name == kind.name) || kind.architecture == first.architecture);
         allowed.sort_by_key(|kind| kind.on_demand_rate());
 
-        let plain = if template.is_spot() { 0 } else { 100 };
-        let on_demand_percent = spec.distribution().map_or(plain, |mix| mix.on_demand_percentage());
         let mut shelf = Self {
             provider,
             cluster: host.cluster,
             zones,
-            on_demand_percent,
+            on_demand_percent: on_demand_percent(cloud, group),
             volumes: catalog.storage_rate(template),
             types: Vec::new(),
         };
@@ -56,12 +54,23 @@ impl Shelf {
         Ok(Some(shelf))
     }
 
+    /// Follows the group's split of purchase options. Returns whether it has changed.
+    pub fn review(&mut self, cloud: &Cloud, group: GroupId) -> bool {
+        let percent = on_demand_percent(cloud, group);
+        std::mem::replace(&mut self.on_demand_percent, percent) != percent
+    }
+
     pub fn purchase(&self) -> Purchase {
         if self.on_demand_percent < 100 { Purchase::Spot } else { Purchase::OnDemand }
     }
 
     pub fn position(&self, name: &TypeName) -> Option<usize> {
         self.types.iter().position(|(_, hosts)| hosts.first().is_some_and(|host| host.instance_type == *name))
+    }
+
+    pub fn purchasable(&self, cloud: &Cloud) -> impl Iterator<Item = &Host> {
+        let allowed = self.types.iter().filter(|(is_allowed, _)| *is_allowed).flat_map(|(_, hosts)| hosts);
+        allowed.filter(|host| cloud.catalog().is_offered(host.instance_type.as_str(), &host.zone))
     }
 
     pub fn offers(&self, cloud: &Cloud) -> Vec<Offer> {
@@ -90,4 +99,9 @@ impl Shelf {
             self.types.push((is_allowed, hosts.collect()));
         }
     }
+}
+
+fn on_demand_percent(cloud: &Cloud, group: GroupId) -> u32 {
+    let plain = if cloud.group_template(group).is_spot() { 0 } else { 100 };
+    cloud.group(group).and_then(|group| group.spec.distribution()).map_or(plain, |mix| mix.on_demand_percentage())
 }

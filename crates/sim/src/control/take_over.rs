@@ -9,7 +9,7 @@ use plimsoll_model::{Diagnostic, Errors, Level, Time};
 use plimsoll_planner::Mode;
 
 use super::offers::Shelf;
-use super::{Brain, Control, Hands, Mirror, Station};
+use super::{Brain, Control, Hands, Mirror, Station, TICK};
 use crate::Policy;
 
 impl Control {
@@ -40,9 +40,9 @@ impl Control {
             let hands = Hands::new(cloud, group);
             let chooses = mode == Mode::Own && hands.can_steer();
             if mode == Mode::Own && !chooses && !scenario.types.is_empty() {
-                let note = format!(
-                    "The group of `{name}` uses a launch configuration, so {policy} can buy only its own type."
-                );
+                let is_spot = cloud.group_template(group).is_spot();
+                let uses = if is_spot { "a launch template that asks for Spot" } else { "a launch configuration" };
+                let note = format!("The group of `{name}` uses {uses}, so {policy} can buy only its own type.");
                 notes.push(Diagnostic::note(note));
             }
             let shelf = Shelf::new(cloud, provider, group, if chooses { &scenario.types } else { &[] })?;
@@ -53,7 +53,8 @@ impl Control {
             let processes = [Process::AzRebalance, Process::AlarmNotification];
             let suspended = cloud.suspend_processes(group, &processes[..if mode == Mode::Own { 2 } else { 1 }]);
             suspended.map_err(|error| refuse(&format!("cannot have its processes suspended: {error}")))?;
-            stations.push(Station { name, brain: brain.clone(), mirror, hands, next_plan: Some(Time::ZERO) });
+            // The first tick is after the group has launched the instances that the stack starts with.
+            stations.push(Station { name, brain: brain.clone(), mirror, hands, next_plan: Some(Time::ZERO + TICK) });
         }
         Ok(Self { stations })
     }

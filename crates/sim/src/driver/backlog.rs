@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use plimsoll_cloud::ecs::{ClusterId, DefinitionId, Lack, Misfit, Placement, RunTask, TaskId};
+use plimsoll_cloud::ecs::{ClusterId, DefinitionId, Host, Lack, Misfit, Placement, RunTask, TaskId};
 use plimsoll_cloud::{ApiError, Cloud};
 use plimsoll_model::ecs::LaunchType;
 use plimsoll_model::scenario::{Batch, BatchDefinition, TraceTask};
@@ -159,10 +159,11 @@ impl<'a> Backlog<'a> {
     }
 
     /// Why no instance could ever hold the task, if none could.
-    pub fn misfit(&mut self, cloud: &Cloud, index: u32) -> Option<&Misfit> {
+    pub fn misfit(&mut self, cloud: &Cloud, steered: &[Host], index: u32) -> Option<&Misfit> {
         let size = self.task(index).size_index();
         let definition = &mut self.definitions[size];
-        let find = || cloud.run_task_misfit(&RunTask { task_definition: definition.id, ..self.request.clone() });
+        let find =
+            || cloud.run_task_misfit(&RunTask { task_definition: definition.id, ..self.request.clone() }, steered);
         definition.misfit.get_or_insert_with(find).as_ref()
     }
 

@@ -57,12 +57,14 @@ pub struct Driver<'a> {
 impl<'a> Driver<'a> {
     /// `rewritten` gives a home to the scenario, if the policy makes another of it.
     pub fn new(scenario: &'a Scenario, policy: Policy, rewritten: &'a mut Option<Scenario>) -> Result<Self, Errors> {
-        let (Outset { scenario, mut cloud, steps, mut notes, blockers }, ledger) = outset::prepare(scenario, policy)?;
+        let (Outset { scenario, mut cloud, steps, mut notes, blockers }, mut ledger) =
+            outset::prepare(scenario, policy)?;
         let scenario = match scenario {
             Cow::Borrowed(scenario) => scenario,
             Cow::Owned(scenario) => &*rewritten.insert(scenario),
         };
         let control = Control::take_over(&mut cloud, scenario, policy, &mut notes)?;
+        ledger.steered = control.purchasable(&cloud);
         let standalone = Standalone::new(&mut cloud, &scenario.batches)?;
         let (script_end, steps) = (script_end(scenario, &steps), steps.into());
         let (events, seen) = Default::default();

@@ -120,7 +120,7 @@ impl<'a> Standalone<'a> {
         for (batch, index, attempt) in left {
             let backlog = &mut self.backlogs[batch];
             if !backlog.has_started(index) {
-                let misfit = backlog.misfit(cloud, index).cloned();
+                let misfit = backlog.misfit(cloud, &ledger.steered, index).cloned();
                 let waiting = || attempt.map_or(Hindrance::Waiting(backlog.lack(index)), Hindrance::of);
                 let hindrance = misfit.as_ref().map_or_else(waiting, Hindrance::Impossible);
                 ledger.never_started(&backlog.batch.id, backlog.size(index), hindrance, 1);
@@ -172,7 +172,7 @@ impl<'a> Standalone<'a> {
     fn retry(&mut self, batch: usize, index: u32, cloud: &Cloud, ledger: &mut Ledger) {
         let backlog = &mut self.backlogs[batch];
         let (name, size, has_started) = (&backlog.batch.id, backlog.size(index), backlog.has_started(index));
-        match backlog.misfit(cloud, index).filter(|_| !has_started) {
+        match backlog.misfit(cloud, &ledger.steered, index).filter(|_| !has_started) {
             Some(misfit) => {
                 ledger.never_started(name, size, Hindrance::Impossible(misfit), 1);
                 ledger.release(size);

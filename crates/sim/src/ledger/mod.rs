@@ -34,6 +34,8 @@ pub struct Ledger {
     own_fargate: OwnFargate,
     till: Till,
     pub explainer: Explainer,
+    /// What controllers may launch, which decides whether a task could ever start.
+    pub steered: Vec<ecs::Host>,
 }
 
 impl Ledger {
@@ -51,6 +53,7 @@ impl Ledger {
             own_fargate,
             till: Till::new(pricing),
             explainer: Explainer::new(mode),
+            steered: Vec::new(),
         }
     }
 
@@ -248,7 +251,7 @@ impl Ledger {
 
     fn service_never_started(&mut self, cloud: &Cloud, id: ServiceId, hindrance: Hindrance, count: u64) {
         let Some(service) = cloud.service(id).filter(|_| count > 0) else { return };
-        let misfit = cloud.service_misfit(id);
+        let misfit = cloud.service_misfit(id, &self.steered);
         let hindrance = misfit.as_ref().map_or(hindrance, Hindrance::Impossible);
         self.never_started(service.spec.service_name.as_str(), service.task_size(), hindrance, count);
     }

@@ -217,7 +217,7 @@ impl Cloud {
         let retry_s = self.assumptions().managed_instances.retry_interval.max(Seconds(1));
         let mut refused = 0;
         for (profile, tasks) in unserved.into_iter().filter(|(_, tasks)| !tasks.is_empty()) {
-            let misfit = self.misfit(self.rules(profile), self.fleet(id)?.cluster, Some(id));
+            let misfit = self.misfit(self.rules(profile), self.fleet(id)?.cluster, Some(id), &[]);
             let promise = if misfit.is_some() { Promise::Nothing } else { Promise::Retry(self.now + retry_s) };
             self.fleet_mut(id)?.promises.extend(tasks.iter().map(|&task| (task, promise)));
             let tasks = tasks.len() as u32;

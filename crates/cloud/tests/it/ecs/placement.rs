@@ -168,7 +168,7 @@ fn a_task_that_no_instance_could_hold_is_told_what_it_lacks() {
     let mut rig = Rig::new(Hosts::managed(0));
     rig.serve(one_of(4), daemon());
     let (fits, too_large) = (rig.request(sized(1536, 128), 1), rig.request(sized(1537, 128), 1));
-    assert_eq!(rig.cloud.run_task_misfit(&fits), None);
-    let misfit = rig.cloud.run_task_misfit(&too_large).unwrap();
+    assert_eq!(rig.cloud.run_task_misfit(&fits, &[]), None);
+    let misfit = rig.cloud.run_task_misfit(&too_large, &[]).unwrap();
     assert_eq!(misfit.to_string(), "it needs 1537 CPU units, and m5.large registers 1536 after daemons");
 }
