@@ -4,4 +4,6 @@ mod bill;
 mod driver;
 mod fargate;
 mod managed_instances;
+mod planner;
 mod properties;
+mod record;

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use plimsoll_model::Resources;
 
 use super::money;
-use super::record::{Record, Stay};
+use super::stays::Stay;
 use super::world::{DURATION, Kind, Protection, World};
+use crate::record::Record;
 
 pub type Verdict = Result<(), String>;
 pub type Check = fn(&World, &Record, &[Stay]) -> Verdict;
@@ -209,7 +210,7 @@ pub fn work_that_fits_is_placed(world: &World, _: &Record, stays: &[Stay]) -> Ve
                     "{left} of the {count} tasks of {name} never finish"
                 );
             }
-            Kind::Service { desired_at_end } => {
+            Kind::Service { desired_at_end, .. } => {
                 let is_met = is_placed_late(desired_at_end as usize);
                 require!(is_met, "{name} ends with {} of its {desired_at_end} tasks", placed_at(DURATION.0));
             }

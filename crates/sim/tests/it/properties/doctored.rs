@@ -5,15 +5,20 @@ use plimsoll_sim::Policy;
 use serde_json::json;
 
 use super::checks::*;
+use super::control::*;
 use super::money::*;
-use super::record::{Line, Record};
 use super::world::{Kind, Protection, World};
+use crate::record::{Line, Record};
 
 /// Tells the lie about the first world in which it can be told, which `doctor` reports by returning `Some`.
 fn refuses(check: Check, complaint: &str, doctor: impl Fn(&World, &mut Record) -> Option<()>) {
+    refuses_under(Policy::Ecs, check, complaint, doctor);
+}
+
+fn refuses_under(policy: Policy, check: Check, complaint: &str, doctor: impl Fn(&World, &mut Record) -> Option<()>) {
     let verdict = |world: &World, record: &Record| check(world, record, &record.stays(world)?);
     for world in (0..100).map(World::generate) {
-        let mut record = Record::of(&world, Policy::Ecs).unwrap();
+        let Some(mut record) = world.run(policy).unwrap() else { continue };
         assert_eq!(verdict(&world, &record), Ok(()));
         if doctor(&world, &mut record).is_some() {
             let error = verdict(&world, &record).expect_err("the lie went unnoticed");
@@ -116,7 +121,7 @@ fn a_lost_task_is_noticed() {
 
 #[test]
 fn work_that_was_left_undone_is_noticed() {
-    let is_service: fn(Kind) -> bool = |kind| matches!(kind, Kind::Service { desired_at_end: 1.. });
+    let is_service: fn(Kind) -> bool = |kind| matches!(kind, Kind::Service { desired_at_end: 1.., .. });
     for (is_wanted, complaint) in
         [(is_service, "ends with 0"), (|kind| matches!(kind, Kind::Standalone { .. }), "finish")]
     {
@@ -151,5 +156,60 @@ fn a_bill_below_the_floor_is_noticed() {
             .iter()
             .find(|instance| instance.purchase == Purchase::OnDemand && instance.busy.0 > 60)
             .map(drop)
+    });
+}
+
+#[test]
+fn a_planner_that_never_rests_is_noticed() {
+    refuses_under(Policy::Plimsoll, the_planner_comes_to_rest, "still", |world, record| {
+        let event = record.lines("controller_launch").next().filter(|_| world.is_roomy)?.event.clone();
+        record.log.push(Line { time: record.run.duration.0, event });
+        Some(())
+    });
+}
+
+#[test]
+fn a_move_that_stops_too_many_tasks_is_noticed() {
+    refuses_under(Policy::Plimsoll, moves_keep_the_minimum_healthy_count, "below", |_, record| {
+        let instance = record.because("controller_drain", "consolidation").first()?.event["instance"].clone();
+        let placed = record.lines("task_placed").filter(|line| line.event["instance"] == instance);
+        let tasks: Vec<_> =
+            placed.filter(|line| line.reason() != "daemon").map(|it| it.event["task"].clone()).collect();
+        record.because("task_stopping", "drained").iter().find(|line| tasks.contains(&line.event["task"]))?;
+        record.log.retain(|line| !line.is("task_running") || tasks.contains(&line.event["task"]));
+        let stays_whole = |line: &Line| line.is("desired_count_changed");
+        record.log.iter_mut().filter(|line| stays_whole(line)).for_each(|line| line.event["to"] = json!(100));
+        record.lines("desired_count_changed").next().map(drop)
+    });
+}
+
+#[test]
+fn the_removal_of_a_busy_instance_is_noticed() {
+    refuses_under(Policy::Plimsoll, only_empty_instances_are_removed, "under a task", |world, record| {
+        let stays = record.stays(world).ok()?;
+        let stay = stays.iter().find(|stay| stay.is_standalone())?;
+        let event = json!({"kind": "instance_terminating", "instance": stay.instance.id, "reason": "requested"});
+        record.log.insert(stay.lines.start + 1, Line { time: stay.placed, event });
+        Some(())
+    });
+}
+
+#[test]
+fn the_draining_of_a_protected_task_is_noticed() {
+    refuses_under(Policy::Plimsoll, protected_tasks_are_not_drained, "protected", |world, record| {
+        let stays = record.stays(world).ok()?;
+        let (stay, during) = protections(world, record, &stays).into_iter().next()?;
+        let event = json!({"kind": "controller_drain", "instance": stay.instance.id, "reason": "consolidation"});
+        let index = record.log.partition_point(|line| line.time < during.start);
+        record.log.insert(index, Line { time: during.start, event });
+        Some(())
+    });
+}
+
+#[test]
+fn calls_in_too_quick_succession_are_noticed() {
+    refuses_under(Policy::Plimsoll, calls_keep_their_rate, "calls", |_, record| {
+        let is_call = |line: &Line| line.is("instance_terminating") && line.reason() == "requested";
+        record.log.iter().position(is_call).map(|index| multiply(record, index, "instance", 2))
     });
 }

@@ -3,29 +3,28 @@
 use std::collections::BTreeMap;
 
 use plimsoll_model::Resources;
-use plimsoll_sim::{Policy, simulate};
+use plimsoll_sim::Policy;
 
 use super::checks::{Verdict, require};
-use super::record::Record;
 use super::world::{DURATION, Kind, World};
+use crate::record::Record;
 
 const UNBILLED_S: u64 = 20;
 /// The launch quota holds up no task of these worlds for longer.
 const LONGEST_THROTTLE_S: f64 = 30.0;
 
-pub fn audit(world: &World) -> Verdict {
+pub fn audit(world: &World, record: Option<&Record>) -> Verdict {
     let work = || world.workloads.iter().filter(|workload| workload.kind != Kind::Daemon);
     let is_too_much = |size: Resources| size.gpu > 0 || size.cpu > 16_384 || size.memory_mib > 122_880;
     if work().count() == 0 || work().any(|workload| is_too_much(workload.size)) {
-        let rule = simulate(&world.scenario, Policy::Fargate, &mut ()).err().and_then(|errors| errors.0[0].rule);
-        require!(rule == Some(Policy::INAPPLICABLE), "it should not apply");
+        require!(record.is_none(), "it should not apply");
         return Ok(());
     }
-    let record @ Record { run, .. } = &Record::of(world, Policy::Fargate)?;
+    let record @ Record { run, .. } = record.ok_or("it should apply")?;
     require!(run.instances.is_empty() && run.tasks.never_started == 0, "it has instances, or leaves work undone");
     // A run under ecs takes far longer, so only some worlds get one.
     if world.scenario.seed.is_multiple_of(5) {
-        require!(run.floor == Record::of(world, Policy::Ecs)?.run.floor, "its floor is not that of ecs");
+        require!(Some(run.floor) == world.run(Policy::Ecs)?.map(|ecs| ecs.run.floor), "its floor is not that of ecs");
     }
 
     let stops: BTreeMap<_, _> = record.lines("task_stopped").map(|line| (line.number("task"), line.time)).collect();

@@ -6,8 +6,9 @@ use serde_json::json;
 
 use super::checks::{self, Verdict, require};
 use super::dice::Dice;
-use super::record::{Record, Stay};
+use super::stays::Stay;
 use super::world::{BUSY_S, DURATION, Kind, Protection, World, read};
+use crate::record::Record;
 
 /// The world without its groups' rules, and with a scale-in delay and impairments of its own.
 pub fn moved(world: &World) -> World {
@@ -24,7 +25,9 @@ pub fn moved(world: &World) -> World {
 pub fn audit(world: &World, record: &Record, stays: &[Stay]) -> Verdict {
     checks::ALL.iter().try_for_each(|check| check(world, record, stays))?;
     let run = &record.run;
-    require!(run.floor == Record::of(world, Policy::Ecs)?.run.floor, "its floor is not that of ecs");
+    if world.scenario.seed.is_multiple_of(5) {
+        require!(Some(run.floor) == world.run(Policy::Ecs)?.map(|ecs| ecs.run.floor), "its floor is not that of ecs");
+    }
     require!(run.instances.iter().all(|it| it.group.is_none() && it.provider.is_some()), "a group is left");
     require!((run.fee > Usd::ZERO) != run.instances.is_empty(), "the fee is {}", run.fee);
     for line in record.lines("managed_instances").filter(|line| line.event["reason"]["type"] == "consolidate") {

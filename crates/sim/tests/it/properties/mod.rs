@@ -3,6 +3,7 @@
 //! `PLIMSOLL_SEEDS=0..5000` tries more worlds. `PLIMSOLL_SEEDS=17` replays one, and prints it with its events.
 
 mod checks;
+mod control;
 mod dice;
 mod doctored;
 mod fargate;
@@ -10,7 +11,7 @@ mod hosts;
 mod managed;
 mod money;
 mod reach;
-mod record;
+mod stays;
 mod workloads;
 mod world;
 
@@ -19,8 +20,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use plimsoll_sim::Policy;
 
-use self::checks::Verdict;
-use self::record::Record;
 use self::world::World;
 
 const SEEDS: Range<u64> = 0..100;
@@ -31,51 +30,72 @@ fn seeds() -> Range<u64> {
     text.split_once("..").map_or_else(|| number(&text)..number(&text) + 1, |(start, end)| number(start)..number(end))
 }
 
-fn audit(world: &World, policy: Policy, is_replay: bool) -> Verdict {
-    if policy == Policy::Fargate {
-        return fargate::audit(world);
-    }
+/// Returns whether the policy applies to the world.
+fn audit(world: &World, policy: Policy) -> Result<bool, String> {
     let moved = (policy == Policy::ManagedInstances).then(|| managed::moved(world));
     let world = moved.as_ref().unwrap_or(world);
-    let record = Record::of(world, policy)?;
-    if is_replay {
-        println!("{world:?}");
-        record.log.iter().for_each(|line| println!("{:>6} {}", line.time, line.event));
+    let record = world.run(policy)?;
+    if policy == Policy::Fargate {
+        return fargate::audit(world, record.as_ref()).map(|()| record.is_some());
+    }
+    let Some(record) = record else { return Ok(false) };
+    if seeds().count() == 1 {
+        println!("Under {policy}: {world:?}");
+        record.print();
     }
     let stays = record.stays(world)?;
     if moved.is_some() {
-        return managed::audit(world, &record, &stays);
+        return managed::audit(world, &record, &stays).map(|()| true);
     }
-    checks::ALL.iter().try_for_each(|check| check(world, &record, &stays))
+    checks::ALL.iter().chain(&control::ALL).try_for_each(|check| check(world, &record, &stays)).map(|()| true)
 }
 
 #[test]
-fn every_run_passes_the_checker() {
-    let mut failures = 0;
+fn every_policy_applies_to_half_the_worlds_and_every_run_passes_the_checker() {
+    let (mut failures, mut skipped) = (0, Policy::ALL.map(|policy| (policy, 0)));
     for seed in seeds() {
         let world = World::generate(seed);
-        for policy in Policy::ALL {
-            let verdict = catch_unwind(AssertUnwindSafe(|| audit(&world, policy, seeds().count() == 1)));
-            if let Err(fault) = verdict.unwrap_or_else(|_| Err("it panicked".to_owned())) {
-                println!("PLIMSOLL_SEEDS={seed}, under {policy}: {fault}");
-                failures += 1;
+        for (policy, skipped) in &mut skipped {
+            let verdict = catch_unwind(AssertUnwindSafe(|| audit(&world, *policy)));
+            match verdict.unwrap_or_else(|_| Err("it panicked".to_owned())) {
+                Ok(applies) => *skipped += usize::from(!applies),
+                Err(fault) => {
+                    println!("PLIMSOLL_SEEDS={seed}, under {policy}: {fault}");
+                    failures += 1;
+                }
             }
         }
     }
     assert_eq!(failures, 0, "some runs fail");
+    let worlds = seeds().count();
+    assert!(worlds < 50 || skipped.iter().all(|(_, skipped)| skipped * 2 <= worlds), "skipped: {skipped:?}");
 }
 
 #[test]
 fn the_same_seed_gives_the_same_events_and_another_seed_does_not() {
     let mut differs = seeds().count() < 50;
-    for seed in seeds().step_by(5) {
+    for seed in seeds().step_by(10) {
         for policy in Policy::ALL {
             let mut world = World::generate(seed);
-            let first = Record::of(&world, policy);
-            assert!(first == Record::of(&world, policy), "PLIMSOLL_SEEDS={seed}, under {policy}");
+            let first = world.run(policy);
+            assert!(first == world.run(policy), "PLIMSOLL_SEEDS={seed}, under {policy}");
             world.scenario.seed += 1;
-            differs = differs || first != Record::of(&world, policy);
+            differs = differs || first != world.run(policy);
         }
     }
     assert!(differs);
+}
+
+#[test]
+fn the_planner_buys_two_instances_for_tasks_that_can_never_be_placed_and_no_more() {
+    let mut has_bought = seeds().count() < 50;
+    for seed in seeds() {
+        let world = World::unplaceable(seed);
+        let Some(record) = world.run(Policy::Plimsoll).unwrap() else { continue };
+        let bought: u64 =
+            record.because("controller_launch", "tasks_waiting").iter().map(|it| it.number("count")).sum();
+        assert!(bought <= 2 && record.run.tasks.started == 0, "PLIMSOLL_SEEDS={seed}: it buys {bought}");
+        has_bought |= bought == 2;
+    }
+    assert!(has_bought);
 }

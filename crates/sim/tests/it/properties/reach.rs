@@ -6,8 +6,9 @@ use plimsoll_model::Purchase;
 use plimsoll_sim::Policy;
 
 use super::SEEDS;
-use super::record::{Record, Stay};
+use super::stays::Stay;
 use super::world::{Protection, World};
+use crate::record::Record;
 
 /// Kinds of event, some with their reason, and then the traits of placed tasks.
 const WANTED: &str = "
@@ -39,7 +40,7 @@ fn traits(world: &World, Stay { workload, instance, .. }: &Stay) -> impl Iterato
 fn the_default_worlds_reach_every_feature() {
     let mut missing: BTreeSet<_> = WANTED.split_whitespace().collect();
     for world in SEEDS.map(World::generate) {
-        let record = Record::of(&world, Policy::Ecs).unwrap();
+        let record = Record::of(&world.scenario, Policy::Ecs).unwrap();
         let events = record.log.iter().flat_map(|line| {
             let (kind, reason) = (line.text("kind"), line.event["reason"]["type"].as_str());
             [kind.to_owned(), format!("{kind}:{}", reason.unwrap_or(line.text("reason")))]

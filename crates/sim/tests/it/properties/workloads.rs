@@ -99,7 +99,7 @@ fn service(world: &mut World, workload: &Workload, dice: &mut Dice) -> Kind {
         };
         world.change(at, Change::Service(CLUSTER.into(), workload.name.as_str().into(), change));
     }
-    Kind::Service { desired_at_end: desired }
+    Kind::Service { desired_at_end: desired, minimum_healthy_percent: least }
 }
 
 fn standalone(world: &mut World, workload: &Workload, dice: &mut Dice) -> Kind {

@@ -1,12 +1,14 @@
 //! A random scenario, with what the checker may know about it.
 
-use plimsoll_model::scenario::{Change, Scenario, Step};
+use plimsoll_model::scenario::{Batch, BatchDefinition, Change, Scenario, Step, TaskOptions};
 use plimsoll_model::{Declared, Resources, Seconds, Time};
+use plimsoll_sim::Policy;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::dice::Dice;
 use super::{hosts, workloads};
+use crate::record::Record;
 
 pub const CLUSTER: &str = "main";
 pub const ZONES: [&str; 3] = ["us-east-1a", "us-east-1b", "us-east-1c"];
@@ -59,7 +61,7 @@ pub struct Workload {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Daemon,
-    Service { desired_at_end: u32 },
+    Service { desired_at_end: u32, minimum_healthy_percent: u32 },
     Standalone { count: u32, lasts: u32 },
 }
 
@@ -97,18 +99,58 @@ impl World {
         while !world
             .workloads
             .iter()
-            .any(|w| matches!(w.kind, Kind::Standalone { .. } | Kind::Service { desired_at_end: 1.. }))
+            .any(|w| matches!(w.kind, Kind::Standalone { .. } | Kind::Service { desired_at_end: 1.., .. }))
         {
             workloads::add(&mut world, dice);
         }
         world.scenario.faults = (0..dice.within(0..=4)).map(|_| read(fault(dice))).collect();
         world.scenario.steps.sort_by_key(|step| step.at);
+        if dice.chance(50) {
+            world.scenario.types = read(json!(["c5.*large", "m5.*large", "r5.*large", "g4dn.*large"]));
+        }
+        world.scenario.planner = read(planner_settings(dice));
         world
+    }
+
+    /// The seed's hosts, with nothing going wrong, and a small task every 20 minutes whose constraint no instance meets.
+    pub fn unplaceable(seed: u64) -> Self {
+        let mut world = Self::generate(seed);
+        let scenario = &mut world.scenario;
+        (scenario.steps, scenario.faults, scenario.stack.services) = Default::default();
+        scenario.assumptions.ec2.spot_interruption_percent = 0;
+        let batch = Batch {
+            cluster: CLUSTER.into(),
+            definition: BatchDefinition::Sized(TaskOptions::default()),
+            strategy: read(json!([{"capacity_provider": world.hosts[0].name, "weight": 1}])),
+            placement_strategy: Vec::new(),
+            placement_constraints: read(json!([{"type": "memberOf", "expression": "attribute:pool == other"}])),
+            tasks: (0..12).map(|nth| (nth * 1200, 60, Resources::new(128, 128))).collect(),
+        };
+        scenario.batches = vec![Declared::assumed("unplaceable", batch)];
+        world
+    }
+
+    /// `None` if the policy does not apply.
+    pub fn run(&self, policy: Policy) -> Result<Option<Record>, String> {
+        match Record::of(&self.scenario, policy) {
+            Err(errors) if errors.0[0].rule == Some(Policy::INAPPLICABLE) => Ok(None),
+            result => result.map(Some).map_err(|errors| format!("it was refused: {errors}")),
+        }
     }
 
     pub fn change(&mut self, at_s: u32, change: Change) {
         self.scenario.steps.push(Step { at: Time(at_s.into()), change, position: None });
     }
+}
+
+fn planner_settings(dice: &mut Dice) -> Value {
+    let headroom = json!({"count": dice.within(1..=6), "cpu": 512, "memory": 1024});
+    json!({
+        "wait_price": dice.pick(&[0.0, 1.0, 1.0, 10.0]),
+        "headroom": Vec::from_iter(dice.chance(25).then_some(headroom)),
+        "disruption_percent": dice.pick(&[10, 10, 50, 100]),
+        "minimum_age": dice.pick(&[0, 300, 300]),
+    })
 }
 
 fn fault(dice: &mut Dice) -> Value {

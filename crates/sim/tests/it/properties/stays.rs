@@ -1,25 +1,11 @@
-//! All that the checker sees of a run: the event log as users get it, and the result.
+//! The log, read as tasks on instances.
 
 use std::collections::BTreeMap;
 
-use plimsoll_cloud::{Cloud, Event};
-use plimsoll_model::Time;
-use plimsoll_sim::{InstanceRecord, Observer, Policy, Run, simulate};
-use serde_json::Value;
+use plimsoll_sim::InstanceRecord;
 
 use super::world::{Kind, Workload, World};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Record {
-    pub log: Vec<Line>,
-    pub run: Run,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Line {
-    pub time: u64,
-    pub event: Value,
-}
+use crate::record::Record;
 
 /// One task on one instance, from its `task_placed` to its `task_stopped`.
 pub struct Stay<'a> {
@@ -29,50 +15,26 @@ pub struct Stay<'a> {
     pub stopped: Option<u64>,
     /// The places of those two events in the log.
     pub lines: std::ops::Range<usize>,
-    /// The place of its `task_stopping`.
+    /// The places of its `task_running` and its `task_stopping`.
+    pub running: usize,
     pub stopping: usize,
 }
 
-struct Log(Vec<Line>);
-
-impl Observer for Log {
-    fn event(&mut self, time: Time, event: &Event, _cloud: &Cloud) {
-        self.0.push(Line { time: time.0, event: serde_json::to_value(event).unwrap() });
-    }
-}
-
-impl Line {
-    pub fn is(&self, kind: &str) -> bool {
-        self.event["kind"] == kind
-    }
-
-    /// Empty if the event has no such field.
-    pub fn text(&self, field: &str) -> &str {
-        self.event[field].as_str().unwrap_or_default()
-    }
-
-    pub fn number(&self, field: &str) -> u64 {
-        self.event[field].as_u64().unwrap_or_else(|| panic!("{} has no `{field}`", self.event))
-    }
-}
-
 impl Stay<'_> {
+    pub fn is_running_at(&self, line: usize) -> bool {
+        (self.running..self.stopping.min(self.lines.end)).contains(&line)
+    }
+
+    pub fn is_standalone(&self) -> bool {
+        matches!(self.workload.kind, Kind::Standalone { .. })
+    }
+
     pub fn is_daemon(&self) -> bool {
         self.workload.kind == Kind::Daemon
     }
 }
 
 impl Record {
-    pub fn of(world: &World, policy: Policy) -> Result<Self, String> {
-        let mut log = Log(Vec::new());
-        let run = simulate(&world.scenario, policy, &mut log).map_err(|errors| format!("it was refused: {errors}"))?;
-        Ok(Self { log: log.0, run })
-    }
-
-    pub fn lines(&self, kind: &str) -> impl Iterator<Item = &Line> {
-        self.log.iter().filter(move |line| line.is(kind))
-    }
-
     /// Every placement in order, or what keeps the log from being read as such.
     pub fn stays<'a>(&'a self, world: &'a World) -> Result<Vec<Stay<'a>>, String> {
         let instances: BTreeMap<_, _> =
@@ -94,8 +56,13 @@ impl Record {
                     placed: line.time,
                     stopped: None,
                     lines: index..usize::MAX,
+                    running: usize::MAX,
                     stopping: usize::MAX,
                 });
+            } else if line.is("task_running")
+                && let Some(&stay) = by_task.get(&line.event["task"].to_string())
+            {
+                stays[stay].running = index;
             } else if line.is("task_stopping")
                 && let Some(&stay) = by_task.get(&line.event["task"].to_string())
             {
