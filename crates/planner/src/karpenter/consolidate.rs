@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use plimsoll_model::planner::ConsolidationPolicy;
-use plimsoll_model::{Purchase, Rate, Seconds, Time};
+use plimsoll_model::{Purchase, Rate, Resources, Seconds, Time};
 
 use super::node::{Market, Pool};
 use super::schedule::{Pending, Schedule};
 use super::spread::Census;
 use super::{Karpenter, live_tasks};
-use crate::{Action, Instance, InstanceKey, Move, Plan, Snapshot, Status};
+use crate::{Action, Instance, InstanceKey, Move, Offer, Plan, Snapshot, Status};
 
 const VALIDATION_WAIT: Seconds = Seconds(15);
 const BETWEEN_ROUNDS: Seconds = Seconds(10);
@@ -165,11 +165,11 @@ impl<'a> Trial<'a> {
 
     /// The move that takes `leaving` away, if their tasks need no new instance or a single cheaper one.
     fn test(&self, leaving: &[&Instance]) -> Option<Command> {
-        let schedule = self.without(leaving);
+        let price: Rate = leaving.iter().map(|instance| instance.rate).sum();
+        let schedule = self.could_save(leaving, price).then(|| self.without(leaving))?;
         if schedule.left_over.iter().any(|tasks| tasks.is_evicted) {
             return None;
         }
-        let price: Rate = leaving.iter().map(|instance| instance.rate).sum();
         let replacement = match &schedule.nodes[..] {
             [] => None,
             [node] if self.may_replace => {
@@ -190,10 +190,21 @@ impl<'a> Trial<'a> {
         Some(Command::Consolidate { leaving: leaving.iter().map(|it| it.key).collect(), replacement, summary })
     }
 
+    /// Saves simulating most moves that would fail: what exceeds all the free room has to fit a cheaper type.
+    fn could_save(&self, leaving: &[&Instance], price: Rate) -> bool {
+        let snapshot = self.market.snapshot;
+        let load: Resources = leaving.iter().flat_map(|it| live_tasks(it)).map(|kind| snapshot[kind].size).sum();
+        let others = self.schedule.hosts.iter().filter(|host| host.takes_evicted && !is_among(leaving, host.instance));
+        let excess = load - others.map(|host| host.instance.free).sum();
+        let will_do =
+            |offer: &Offer| excess.fits_in(offer.room) && offer.lowest_rate().is_some_and(|rate| rate < price);
+        excess == Resources::ZERO || (self.may_replace && snapshot.offers.iter().any(will_do))
+    }
+
     fn without(&self, leaving: &[&Instance]) -> Schedule<'a> {
         let snapshot = self.market.snapshot;
         let (mut schedule, mut batch) = (self.schedule.clone(), self.waiting.clone());
-        schedule.hosts.retain(|host| leaving.iter().all(|instance| instance.key != host.instance.key));
+        schedule.hosts.retain(|host| !is_among(leaving, host.instance));
         for instance in leaving {
             for task in instance.tasks.iter().filter(|task| !task.is_stopping) {
                 batch.push(Pending { kind: task.kind, count: 1, since: task.placed, is_evicted: true });
@@ -210,6 +221,10 @@ impl<'a> Trial<'a> {
 /// One for the instance and one for each task.
 fn disruption_cost(instance: &Instance) -> u64 {
     1 + live_tasks(instance).count() as u64
+}
+
+fn is_among(instances: &[&Instance], instance: &Instance) -> bool {
+    instances.iter().any(|other| other.key == instance.key)
 }
 
 fn is_empty(instance: &Instance) -> bool {
