@@ -70,6 +70,8 @@ pub enum Reason {
     },
     /// A task far smaller than the instance could land on it and keep it for long.
     Oversized,
+    /// The tasks that are arriving would leave too much of its CPU or memory unused.
+    Unsuited,
     FitsNoType {
         size: Resources,
     },
@@ -126,6 +128,7 @@ impl fmt::Display for Reason {
                 f,
                 "Standalone tasks use {used_percent}% of it and other instances have room, so it is left to empty."
             ),
+            Self::Unsuited => f.write_str("The tasks that are arriving would cost at least 15% more on its type."),
             Self::Oversized => f.write_str("A much smaller task could land on it and keep it for long."),
             Self::FitsNoType { size } => write!(f, "A task of {size} fits none of the types that may be bought."),
             Self::NeverPlaced { size } => {

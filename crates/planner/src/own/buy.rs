@@ -6,9 +6,12 @@ use plimsoll_model::{Purchase, Rate};
 
 use super::demand::{Demand, Load};
 use super::market::Pools;
-use super::tune;
 use crate::bin::Bin;
 use crate::{Action, OfferId, ServiceKey, Snapshot, ZoneId};
+
+/// In thousandths of an instance's price; see [`size_handicap`].
+const DOUBLING_HANDICAP: u32 = 100;
+const INSTANCES_PER_HANDICAP: u32 = 4;
 
 /// How many tasks each service has in each zone.
 #[derive(Clone, Debug)]
@@ -99,7 +102,7 @@ impl<'a> Buyer<'a> {
     fn best_buy(&self, demand: &Demand<'_>) -> Option<(OfferId, Load)> {
         let zones_differ = demand.needs.iter().any(|need| !need.kind.barred_zones.is_empty());
         let mut best: Option<(i64, OfferId, Load)> = None;
-        let step = tune("SIZE", 20);
+        let scale = demand.count().max(self.snapshot.instances.len() as u32);
         for offer in (0..self.snapshot.offers.len()).map(OfferId) {
             let priced = || self.zones().filter_map(|zone| Some((self.pools.price(offer, zone)?, zone)));
             let cheapest = priced().min();
@@ -108,8 +111,7 @@ impl<'a> Buyer<'a> {
                 if load.tasks == 0 || self.is_all_of_a_service(demand, &load) {
                     continue;
                 }
-                // An instance lives as long as its last task, so each doubling of its tasks has to pay its way.
-                let handicap = 1000 + step * i64::from(load.tasks.ilog2());
+                let handicap = 1000 + size_handicap(demand, &load, scale);
                 let score = load.value.scaled(1_000_000_000, (price.nanos() * handicap / 1000) as u64).nanos();
                 if best.as_ref().is_none_or(|(most, ..)| score > *most) {
                     best = Some((score, offer, load));
@@ -159,4 +161,14 @@ impl<'a> Buyer<'a> {
     fn zones(&self) -> impl Iterator<Item = ZoneId> + use<> {
         (0..self.snapshot.zones.len()).map(ZoneId)
     }
+}
+
+/// What to add to an instance's price, in thousandths, for the number of tasks that it would hold.
+///
+/// Standalone tasks cannot be moved, so their instance lives as long as the last of them, and each doubling has to pay
+/// its way. Against that, a large fleet of tiny instances could not be removed within Auto Scaling's call rate.
+fn size_handicap(demand: &Demand<'_>, load: &Load, scale: u32) -> i64 {
+    let is_standalone = load.parts.iter().any(|&(at, _)| demand.needs[at].kind.service.is_none());
+    let doublings = if is_standalone { load.tasks.ilog2().saturating_sub(1) } else { 0 };
+    i64::from(DOUBLING_HANDICAP * doublings + scale / load.tasks / INSTANCES_PER_HANDICAP)
 }

@@ -12,9 +12,22 @@ use super::buy::{Buyer, Order, Spread};
 use super::demand::Demand;
 use super::market::{Pools, next_reopening};
 use super::moves::Underway;
-use super::{Mode, Planner, Round, tune};
+use super::{Mode, Planner, Round};
 use crate::bin::Bin;
 use crate::{Instance, InstanceKey, KindId, Move, Reason, Snapshot, Status};
+
+/// A move has to pay for itself within this time.
+const PAYBACK: Seconds = Seconds::HOUR;
+/// Restarting a task is priced at this much of its own running time, and half a cent.
+const RESTART_TIME: Seconds = Seconds::minutes(10);
+const RESTART_PRICE: Usd = Usd::from_nanos(5_000_000);
+/// An instance whose tasks changed more recently than this may be about to fill or empty by itself.
+const SETTLING: Seconds = Seconds::minutes(2);
+/// The pause after a search that found nothing.
+const SEARCH_INTERVAL: Seconds = Seconds::minutes(2);
+/// How many of the most wasteful instances a search tries alone, and in pairs.
+const CANDIDATES: usize = 8;
+const PAIRED_CANDIDATES: usize = 4;
 
 /// The fleet on paper.
 #[derive(Clone)]
@@ -44,7 +57,7 @@ impl Planner {
         }
         let candidates = self.candidates(round);
         let Some(Proposal { leaving, order, summary, .. }) = self.best_proposal(round, &candidates) else {
-            self.moves.next_search = snapshot.now + Seconds(tune("EVERY", 120) as u64);
+            self.moves.next_search = snapshot.now + SEARCH_INTERVAL;
             let reopening = next_reopening(snapshot).filter(|_| !candidates.is_empty());
             return reopening.into_iter().for_each(|at| round.plan.wake_by(at));
         };
@@ -69,7 +82,7 @@ impl Planner {
             }
             let rested = self.moves.resting.get(&instance.key).copied().unwrap_or_default();
             let protected = instance.tasks.iter().map(|task| task.protected_until).max().unwrap_or_default();
-            let settled = instance.changed + Seconds(tune("SETTLE", 120) as u64);
+            let settled = instance.changed + SETTLING;
             let due = (instance.launched + self.settings.minimum_age).max(settled).max(rested).max(protected);
             if due > snapshot.now {
                 round.plan.wake_by(due);
@@ -78,7 +91,7 @@ impl Planner {
             }
         }
         candidates.sort_by_key(|(waste, instance)| (*waste, instance.key));
-        candidates.into_iter().take(tune("CANDS", 8) as usize).map(|(_, instance)| instance).collect()
+        candidates.into_iter().take(CANDIDATES).map(|(_, instance)| instance).collect()
     }
 
     /// Starts from the best single instance, or else the best pair, and adds others for as long as the gain grows.
@@ -96,7 +109,7 @@ impl Planner {
             sets.filter_map(|leaving| self.propose(round, &sketch, leaving)).max_by_key(|proposal| proposal.gain)
         };
         let pairs = || {
-            let top = &candidates[..candidates.len().min(tune("PAIRS", 4) as usize)];
+            let top = &candidates[..candidates.len().min(PAIRED_CANDIDATES)];
             // A merge takes two, whatever the budget: without it a small fleet could never shrink to fewer, larger types.
             best_of(&mut top.iter().enumerate().flat_map(|(at, &a)| top[at + 1..].iter().map(move |&b| vec![a, b])))
         };
@@ -152,9 +165,8 @@ impl Planner {
         let summary = Move { removed, added, tasks: tasks.len() as u32, saves: before - order.rate(snapshot) };
         let moved: Rate = tasks.iter().filter_map(|&kind| self.values.of(kind)).sum();
         let overlap = order.rate(snapshot).over(self.patience.boot() + Seconds::MINUTE);
-        let restarts = moved.over(Seconds(tune("RESTART", 600) as u64))
-            + Usd::from_nanos(tune("PERTASK", 0) * 1_000_000 * tasks.len() as i64);
-        let gain = summary.saves.over(Seconds::HOUR) - overlap - restarts;
+        let restarts = moved.over(RESTART_TIME) + RESTART_PRICE.scaled(tasks.len() as u64, 1);
+        let gain = summary.saves.over(PAYBACK) - overlap - restarts;
         (gain > Usd::ZERO).then_some(Proposal { leaving, order, summary, gain })
     }
 }

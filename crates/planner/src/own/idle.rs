@@ -5,6 +5,9 @@ use std::cmp::Reverse;
 use super::{Mode, Planner, Round};
 use crate::{Action, Kept, Reason, Status};
 
+/// Terminations go at two a second. Instances beyond this many stay usable while they wait their turn.
+const MOST_LEAVING: u32 = 20;
+
 impl Round<'_> {
     /// The fewest instances that the group may have with `busy` of them in use.
     pub(super) fn least_size(&self, mode: Mode, busy: u32) -> (u32, Kept) {
@@ -28,6 +31,7 @@ impl Planner {
         round
             .idle
             .sort_by_key(|instance| (instance.status == Status::Active, Reverse(instance.rate), instance.changed));
+        let mut leaving = (snapshot.instances.len() as u32).saturating_sub(round.size);
         for instance in &round.idle {
             if round.claimed.contains_key(&instance.key) {
                 continue;
@@ -36,11 +40,12 @@ impl Planner {
             let until_s = instance.changed + timeout_s;
             if round.size <= least {
                 round.claimed.insert(instance.key, floor);
-            } else if snapshot.now < until_s && !is_blocking {
+            } else if (snapshot.now < until_s && !is_blocking) || leaving >= MOST_LEAVING {
                 round.claimed.insert(instance.key, Kept::Idle { until_s });
                 round.plan.wake_by(until_s);
             } else {
                 round.size -= 1;
+                leaving += 1;
                 self.patience.saw_removal(instance.offer, instance.changed);
                 let for_s = snapshot.now - instance.changed;
                 round.plan.push(Action::Remove(instance.key), Reason::Idle { for_s, timeout_s });

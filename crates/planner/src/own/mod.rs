@@ -6,6 +6,7 @@ mod demand;
 mod idle;
 mod market;
 mod moves;
+mod outlook;
 mod patience;
 mod scale_out;
 mod thinning;
@@ -17,21 +18,10 @@ use plimsoll_model::{Purchase, Seconds, Time};
 
 use self::market::Values;
 use self::moves::Moves;
+use self::outlook::Outlook;
 use self::patience::Patience;
 use self::scale_out::Shortage;
 use crate::{Action, Bin, Controller, Instance, InstanceKey, Kept, OfferId, Plan, Reason, Snapshot, Status};
-
-pub(crate) fn tune(name: &'static str, default: i64) -> i64 {
-    thread_local!(static T: std::cell::RefCell<Vec<(&'static str, i64)>> = const { std::cell::RefCell::new(Vec::new()) });
-    T.with_borrow_mut(|t| match t.iter().find(|(n, _)| *n == name) {
-        Some((_, v)) => *v,
-        None => {
-            let v = std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default);
-            t.push((name, v));
-            v
-        }
-    })
-}
 
 const BOOT_LIMIT: Seconds = Seconds::minutes(10);
 const SPOT_REVALUATION: Seconds = Seconds::minutes(10);
@@ -63,6 +53,7 @@ pub struct Planner {
     /// Why each empty instance outlived the last plan.
     kept: BTreeMap<InstanceKey, Kept>,
     next_thinning: Time,
+    outlook: Outlook,
 }
 
 /// One plan in the making.
@@ -99,6 +90,7 @@ impl Planner {
             abandoned: BTreeSet::new(),
             kept: BTreeMap::new(),
             next_thinning: Time::ZERO,
+            outlook: Outlook::default(),
         }
     }
 

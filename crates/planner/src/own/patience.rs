@@ -7,7 +7,7 @@ use plimsoll_model::{Seconds, Time};
 use crate::OfferId;
 
 const LONGEST_UNLEARNED: Seconds = Seconds::minutes(2);
-const LONGEST: Seconds = Seconds::minutes(15);
+const LONGEST: Seconds = Seconds::minutes(30);
 const GAPS_KEPT: usize = 128;
 const GAPS_TO_LEARN_FROM: usize = 8;
 

@@ -1,7 +1,6 @@
 //! Room for the tasks that wait, and for headroom: first what is closed or on its way, then new instances.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use plimsoll_model::{Seconds, Time};
@@ -9,12 +8,15 @@ use plimsoll_model::{Seconds, Time};
 use super::buy::Buyer;
 use super::demand::{Demand, Need};
 use super::market::{next_reopening, value_of};
-use super::{Mode, Planner, Round, tune};
+use super::{Mode, Planner, Round};
 use crate::bin::Bin;
 use crate::{Action, Instance, InstanceKey, Kept, Kind, KindId, Reason, Snapshot, Status};
 
 /// An empty instance that has been there for this long would have been given any task that could use it.
 const PLACEMENT_GRACE: Seconds = Seconds(10);
+/// Behind a full queue, this many tasks are expected for each hundred in it, times the wait price.
+const HIDDEN_PERCENT: f64 = 25.0;
+const MOST_HIDDEN_PERCENT: f64 = 300.0;
 const STRIKES: usize = 2;
 const REST_AFTER_FAILED_BOOTS: Seconds = Seconds::minutes(30);
 
@@ -23,8 +25,7 @@ const REST_AFTER_FAILED_BOOTS: Seconds = Seconds::minutes(30);
 pub struct Shortage {
     /// The empty instances beside which ECS left each kind waiting.
     strikes: BTreeMap<KindId, BTreeSet<InstanceKey>>,
-    full_since: Option<Time>,
-    last_full: Time,
+    is_unmet: bool,
     failed_boots: u32,
     rests_until: Time,
     /// What has been said, so that it is said once.
@@ -77,23 +78,22 @@ impl Shortage {
         }
     }
 
-    /// How many tasks to expect behind the queue for each hundred in it. The longer it stays full, the more.
-    fn hidden_percent(&mut self, snapshot: &Snapshot, boot: Seconds) -> u32 {
-        if !snapshot.is_queue_full {
-            self.full_since.take_if(|_| snapshot.now - self.last_full > Seconds(tune("FORGET", 10) as u64));
-            return 0;
-        }
-        self.last_full = snapshot.now;
-        let boots = (snapshot.now - *self.full_since.get_or_insert(snapshot.now)).0 * 100 / boot.0.max(1);
-        (tune("HID0", 50) + tune("HID1", 100) * boots as i64 / 100).min(tune("HIDMAX", 300)) as u32
+    /// Whether the last purchase left tasks without room, as when no pool has capacity.
+    pub fn is_unmet(&self) -> bool {
+        self.is_unmet
     }
 }
 
 impl Planner {
     pub(super) fn scale_out(&mut self, round: &mut Round<'_>) {
         let snapshot = round.snapshot;
-        let hidden_percent = self.shortage.hidden_percent(snapshot, self.patience.boot());
+        let hidden_percent = if snapshot.is_queue_full {
+            (HIDDEN_PERCENT * self.settings.wait_price).min(MOST_HIDDEN_PERCENT) as u32
+        } else {
+            0
+        };
         if snapshot.waiting.is_empty() && round.warned.is_empty() && !snapshot.is_queue_full {
+            self.shortage.is_unmet = false;
             self.shortage.said.retain(|reason| !matches!(reason, Reason::AtMaximum { .. }));
             return;
         }
@@ -145,32 +145,13 @@ impl Planner {
         demand
     }
 
-    /// Opens closed instances, the fullest first, as far as the demand goes.
-    fn reopen(&mut self, round: &mut Round<'_>, demand: &mut Demand<'_>, reason: Reason) {
-        let snapshot = round.snapshot;
-        let closed = self.closed.iter().filter_map(|&key| snapshot.instance(key)).filter(|it| !it.has_warning);
-        let mut closed: Vec<_> = closed.collect();
-        closed.sort_by_cached_key(|instance| (Reverse(self.values.used_percent(instance)), instance.rate));
-        for instance in closed {
-            if demand.is_met() {
-                return;
-            }
-            let load = demand.load(snapshot, &mut Bin::of(snapshot, instance));
-            if load.tasks > 0 && (self.mode == Mode::Assist || self.is_worth_reopening(instance, load.value)) {
-                demand.take(&load, 1);
-                self.closed.remove(&instance.key);
-                round.claimed.insert(instance.key, Kept::Replacement);
-                round.plan.push(Action::Activate(instance.key), reason);
-            }
-        }
-    }
-
     fn launch_for(&mut self, round: &mut Round<'_>, demand: &mut Demand<'_>, reason: Reason) {
         let snapshot = round.snapshot;
         if self.mode == Mode::Assist || demand.is_met() {
             return;
         }
         if snapshot.now < self.shortage.rests_until {
+            self.shortage.is_unmet = true;
             return round.plan.wake_by(self.shortage.rests_until);
         }
         let order = Buyer::new(snapshot).buy(demand, snapshot.max_size.saturating_sub(round.size));
@@ -181,8 +162,12 @@ impl Planner {
             }
             round.plan.push(launch, reason);
         }
+        let was_unmet = std::mem::replace(&mut self.shortage.is_unmet, !demand.is_met());
         if demand.is_met() {
             return;
+        }
+        if !was_unmet {
+            round.plan.wake_by(snapshot.now);
         }
         if round.size >= snapshot.max_size {
             self.shortage.say(round, Reason::AtMaximum { max: snapshot.max_size });
