@@ -104,6 +104,8 @@ impl Fleet {
         let billed = instance.first_billed.map(|since| instance.terminated.unwrap_or(cloud.now()) - since);
         // Within its first hour a Spot Instance pays the price that it began at.
         let moved_over = billed.filter(|billed| instance.purchase == Purchase::Spot && *billed > Seconds::HOUR);
+        let began = instance.first_billed.filter(|_| instance.purchase == Purchase::Spot);
+        let first_rate = began.and_then(|at| cloud.spot_price(&instance.instance_type, &instance.zone, at));
         InstanceRecord {
             id: id.to_string(),
             provider: cloud.provider_of_instance(id).and_then(|id| cloud.provider(id)).map(|it| it.spec.name.clone()),
@@ -112,7 +114,7 @@ impl Fleet {
             zone: instance.zone.clone(),
             purchase: instance.purchase,
             registered: registered(cloud, instance),
-            rate: moved_over.map_or(instance.rate, |billed| cost.per(billed)),
+            rate: moved_over.map_or(first_rate.unwrap_or(instance.rate), |billed| cost.per(billed)),
             launched: instance.launched,
             terminated: instance.terminated,
             cost,

@@ -32,7 +32,7 @@ impl Observer for Log {
 
 impl Line {
     pub fn is(&self, kind: &str) -> bool {
-        self.event["kind"] == kind
+        self.text("kind") == kind
     }
 
     /// Empty if the event has no such field.

@@ -124,6 +124,9 @@ pub fn protected_instances_are_kept(world: &World, record: &Record, stays: &[Sta
         let (id, reason) = (line.text("instance"), &line.event["reason"]);
         let is_a_choice =
             reason["type"] == "scale_in" || (reason["type"] == "replaced" && reason["why"] != "spot_at_risk");
+        if !is_a_choice {
+            continue;
+        }
         let is_protected = match world.hosts.iter().find(|hosts| hosts.name == line.text("group")).map(|h| h.protection)
         {
             Some(Protection::All) => true,
@@ -132,7 +135,7 @@ pub fn protected_instances_are_kept(world: &World, record: &Record, stays: &[Sta
             }
             Some(Protection::None) | None => false,
         };
-        require!(!(is_a_choice && is_protected), "at {} s, a protected instance is removed: {}", line.time, line.event);
+        require!(!is_protected, "at {} s, a protected instance is removed: {}", line.time, line.event);
     }
     Ok(())
 }
@@ -151,8 +154,9 @@ pub fn every_task_is_accounted_for(world: &World, record: &Record, stays: &[Stay
         require!(!outlives, "the task of {name} that was placed at {placed} s outlives {id}");
     }
     let work = || stays.iter().filter(|stay| !stay.is_daemon());
+    let unstopped: Vec<_> = work().filter(|stay| stay.stopped.is_none()).collect();
     for instance in &record.run.instances {
-        let left = work().filter(|stay| stay.instance.id == instance.id && stay.stopped.is_none()).count();
+        let left = unstopped.iter().filter(|stay| stay.instance.id == instance.id).count();
         require!(
             left == instance.tasks_at_end as usize,
             "{} ends with {left} tasks, not {}",

@@ -63,12 +63,13 @@ pub fn moves_keep_the_minimum_healthy_count(world: &World, record: &Record, stay
 /// So a controller never stops a standalone task, which draining leaves alone. One that EC2 is taking back may go.
 pub fn only_empty_instances_are_removed(_: &World, record: &Record, stays: &[Stay]) -> Verdict {
     let mut warned = BTreeSet::new();
+    let work: Vec<_> = stays.iter().filter(|stay| !stay.is_daemon()).collect();
     for (index, line) in record.log.iter().enumerate() {
         let id = line.text("instance");
         if line.is("spot_notice") {
             warned.insert(id);
         } else if line.is("instance_terminating") && line.reason() == "requested" && !warned.contains(id) {
-            let is_busy = stays.iter().any(|it| it.instance.id == id && !it.is_daemon() && it.lines.contains(&index));
+            let is_busy = work.iter().any(|stay| stay.lines.contains(&index) && stay.instance.id == id);
             require!(!is_busy, "at {} s, {id} is terminated under a task", line.time);
         }
     }

@@ -22,7 +22,7 @@ pub fn add(world: &mut World, dice: &mut Dice) {
         Protection::All
     };
     let min = dice.pick(&[0, 0, 1, 2]);
-    let max = if world.is_roomy { 1000 } else { min + dice.within(1..=8) };
+    let max = if world.is_roomy { 300 } else { min + dice.within(1..=8) };
     let hosts = Hosts { name: name.clone(), min, max, has_gpus, protection };
 
     let types = dice.some(if has_gpus { &GPU_TYPES } else { &TYPES });

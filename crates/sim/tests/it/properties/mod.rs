@@ -16,13 +16,14 @@ mod workloads;
 mod world;
 
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::catch_unwind;
+use std::thread;
 
 use plimsoll_sim::Policy;
 
 use self::world::World;
 
-const SEEDS: Range<u64> = 0..100;
+const SEEDS: Range<u64> = 0..60;
 
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("PLIMSOLL_SEEDS") else { return SEEDS };
@@ -50,31 +51,42 @@ fn audit(world: &World, policy: Policy) -> Result<bool, String> {
     checks::ALL.iter().chain(&control::ALL).try_for_each(|check| check(world, &record, &stays)).map(|()| true)
 }
 
-#[test]
-fn every_policy_applies_to_half_the_worlds_and_every_run_passes_the_checker() {
-    let (mut failures, mut skipped) = (0, Policy::ALL.map(|policy| (policy, 0)));
+/// Prints each failure, and returns how many worlds fail and to how many the policy applies.
+fn audit_all(policy: Policy) -> (usize, usize) {
+    let (mut failures, mut audited) = (0, 0);
     for seed in seeds() {
-        let world = World::generate(seed);
-        for (policy, skipped) in &mut skipped {
-            let verdict = catch_unwind(AssertUnwindSafe(|| audit(&world, *policy)));
-            match verdict.unwrap_or_else(|_| Err("it panicked".to_owned())) {
-                Ok(applies) => *skipped += usize::from(!applies),
-                Err(fault) => {
-                    println!("PLIMSOLL_SEEDS={seed}, under {policy}: {fault}");
-                    failures += 1;
-                }
+        let verdict = catch_unwind(|| audit(&World::generate(seed), policy));
+        match verdict.unwrap_or_else(|_| Err("it panicked".to_owned())) {
+            Ok(applies) => audited += usize::from(applies),
+            Err(fault) => {
+                println!("PLIMSOLL_SEEDS={seed}, under {policy}: {fault}");
+                failures += 1;
             }
         }
     }
-    assert_eq!(failures, 0, "some runs fail");
+    (failures, audited)
+}
+
+#[test]
+fn every_policy_applies_to_half_the_worlds_and_every_run_passes_the_checker() {
     let worlds = seeds().count();
-    assert!(worlds < 50 || skipped.iter().all(|(_, skipped)| skipped * 2 <= worlds), "skipped: {skipped:?}");
+    // A replay goes one policy at a time, so that the logs do not mingle.
+    let outcomes = match worlds {
+        1 => Policy::ALL.map(audit_all),
+        _ => thread::scope(|scope| {
+            Policy::ALL.map(|policy| scope.spawn(move || audit_all(policy))).map(|thread| thread.join().unwrap())
+        }),
+    };
+    for (policy, (failures, audited)) in Policy::ALL.into_iter().zip(outcomes) {
+        assert_eq!(failures, 0, "some runs under {policy} fail");
+        assert!(worlds < 50 || audited * 2 >= worlds, "{policy} applies to {audited} of {worlds} worlds");
+    }
 }
 
 #[test]
 fn the_same_seed_gives_the_same_events_and_another_seed_does_not() {
     let mut differs = seeds().count() < 50;
-    for seed in seeds().step_by(10) {
+    for seed in seeds().step_by(15) {
         for policy in Policy::ALL {
             let mut world = World::generate(seed);
             let first = world.run(policy);

@@ -59,15 +59,15 @@ fn lives(record: &Record) -> BTreeMap<&str, Life> {
 pub fn the_bill_equals_the_lives(_: &World, record: &Record, _: &[Stay]) -> Verdict {
     let (lives, run) = (lives(record), &record.run);
     require!(lives.len() == run.instances.len(), "{} are launched and {} billed", lives.len(), run.instances.len());
+    let jumps: Vec<_> = record.lines("fault_began").chain(record.lines("fault_ended")).collect();
     for instance @ InstanceRecord { id, cost, .. } in &run.instances {
         let life = lives.get(id.as_str()).ok_or_else(|| format!("{id} is billed and was never launched"))?;
         let times = (instance.launched.0, instance.terminated.map(|time| time.0));
         require!(times == (life.launched, life.terminated), "the log and the result differ on when {id} lived");
         // The log has only the first of a Spot Instance's prices, which holds for an hour unless it jumps before
         // the instance runs.
-        let mut faults = record.lines("fault_began").chain(record.lines("fault_ended"));
-        let mut has_jumped = || faults.any(|line| (life.launched..=life.launched + PENDING_S).contains(&line.time));
-        let has_moved = instance.purchase == Purchase::Spot && (life.billed_s > 3600 || has_jumped());
+        let has_jumped = jumps.iter().any(|line| (life.launched..=life.launched + PENDING_S).contains(&line.time));
+        let has_moved = instance.purchase == Purchase::Spot && (life.billed_s > 3600 || has_jumped);
         let price = if has_moved { instance.rate.dollars() } else { life.launch_price };
         let expected = price * life.billed_s as f64 / 3600.0;
         require!((cost.dollars() - expected).abs() < TOLERANCE, "{id} costs {}, not {expected}", cost.dollars());
