@@ -176,10 +176,16 @@ impl Cloud {
         let mut load = Load::from_iter(counts);
         load.sort_by_key(|&(profile, _)| Reverse(self.rules(profile).shape.size));
         let moves = self.fit_elsewhere(id, leaving, &mut load)?;
-        let bins = self.pack(&mut load, &mut offers.to_vec());
         let from = leaving.iter().map(|&instance| self.present_price(instance)).sum::<Option<Rate>>()?;
         let percent = self.assumptions().managed_instances.consolidation_saving_percent.min(100);
         let limit = from.scaled((100 - percent).into(), 100);
+        // Packing is the slow part, and no packing beats buying each resource where it is cheapest.
+        let left: Resources = load.iter().map(|&(profile, count)| self.rules(profile).shape.size.times(count)).sum();
+        let cheapest = |size| offers.iter().map(|offer| share_of(offer.price, size, offer.host.free)).min();
+        if cheapest(Resources::new(left.cpu, 0)).max(cheapest(Resources::new(0, left.memory_mib))) >= Some(limit) {
+            return None;
+        }
+        let bins = self.pack(&mut load, &mut offers.to_vec());
         let gain = (load.is_empty() && price(&bins) < limit).then(|| limit - price(&bins))?;
         Some(Plan { leaving, moves, bins, from, gain })
     }
