@@ -48,7 +48,7 @@ fn assert_near(found: &Value, expected: f64, tolerance: f64) {
 fn by_default_every_policy_covers_the_time_of_the_slowest_with_one_floor() {
     let all = runs(CLUSTER, SHRINKING, "");
     let names = Vec::from_iter(all.iter().map(|run| run["policy"].as_str().unwrap()));
-    assert!(names.starts_with(&["ecs", "plimsoll-assist", "plimsoll"]) && names.ends_with(&["fargate"]), "{names:?}");
+    assert_eq!(names, ["ecs", "plimsoll-assist", "plimsoll", "managed-instances", "fargate"]);
     let alone = |name| runs(CLUSTER, SHRINKING, &format!("--policy {name}"))[0]["duration_s"].as_u64().unwrap();
     let ends = BTreeSet::from_iter(names.iter().map(alone));
     assert!(ends.len() > 1);
@@ -79,6 +79,12 @@ fn a_policy_that_cannot_apply_is_left_out_unless_it_is_named() {
     assert!(words(&simulate(&unscaled, SHRINKING, "")).contains("plimsoll is left out: the provider `hosts` has"));
     simulate(&unscaled, SHRINKING, "--policy ecs,plimsoll").fails(2, &["managed scaling off"]);
     simulate(CLUSTER, SHRINKING, "--types nothing.*").fails(2, &["nothing.*"]);
+}
+
+#[test]
+fn a_comparison_of_minutes_warns_that_it_is_mostly_start_up() {
+    let warns = |arguments| simulate(CLUSTER, SHRINKING, arguments).stdout.contains("mostly start-up");
+    assert!(warns("--duration 5m") && !warns("--duration 1h"));
 }
 
 #[test]

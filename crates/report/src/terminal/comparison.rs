@@ -8,7 +8,7 @@ use plimsoll_sim::{Comparison, Part, Policy, Run, WiderTypes};
 
 use super::page::{ALARMING, Page};
 use super::parts;
-use super::summary::precisely;
+use super::summary::{TELLING_LENGTH, precisely};
 use crate::notes;
 use crate::text::{count, list, number, percent, roughly};
 
@@ -28,6 +28,9 @@ pub(super) fn table(page: &mut Page, Comparison { runs, left_out }: &Comparison)
             rows.iter_mut().for_each(|row| drop(row.remove(2)));
         }
         page.table(&rows);
+    }
+    if !others.is_empty() && first.duration < TELLING_LENGTH {
+        page.hanging("  - ", ALARMING, "So short a run is mostly start-up. To judge by it, give --duration 1d.");
     }
     for run in others {
         if let Some(shortfall) = shortfall(run, first) {

@@ -12,7 +12,7 @@ use crate::record::Record;
 pub type Verdict = Result<(), String>;
 pub type Check = fn(&World, &Record, &[Stay]) -> Verdict;
 
-pub const ALL: [Check; 9] = [
+pub const ALL: [Check; 10] = [
     no_instance_is_overfull,
     constraints_hold,
     only_active_instances_take_tasks,
@@ -22,6 +22,7 @@ pub const ALL: [Check; 9] = [
     work_that_fits_is_placed,
     money::the_bill_equals_the_lives,
     money::the_bill_is_above_the_floor,
+    money::the_breakdown_leaves_only_booting,
 ];
 
 macro_rules! require {

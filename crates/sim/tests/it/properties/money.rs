@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use microlp::{ComparisonOp, OptimizationDirection, Problem};
 use plimsoll_model::{Purchase, Rate, Resources, Usd};
-use plimsoll_sim::InstanceRecord;
+use plimsoll_sim::{InstanceRecord, Part};
 
 use super::checks::{Verdict, require};
 use super::stays::Stay;
@@ -117,4 +117,35 @@ fn cheapest(types: &BTreeSet<(Resources, Rate)>, demand: [i64; 3]) -> f64 {
         .ok()
         .and_then(|outcome| outcome.into_solution().ok())
         .map_or(f64::INFINITY, |fleet| fleet.objective())
+}
+
+/// Booting is what the other parts leave of the cost, so a dollar that they miss or count twice shows there.
+pub fn the_breakdown_leaves_only_booting(_: &World, record: &Record, _: &[Stay]) -> Verdict {
+    let run = &record.run;
+    let part = |part| run.above_floor.of(part).dollars();
+    for positive in [Part::Booting, Part::Idle, Part::Stranded, Part::Overlap, Part::Daemons, Part::Outside] {
+        require!(part(positive) > -TOLERANCE, "{positive:?} is {}", part(positive));
+    }
+    if run.cost_by_purchase.contains_key(&Purchase::Spot) {
+        return Ok(());
+    }
+    // Each instance's billed time is booting, less the time from its joining to its stop.
+    let (mut joined, mut up_s) = (BTreeMap::new(), BTreeMap::<_, u64>::new());
+    for line in &record.log {
+        let id = line.text("instance");
+        match line.text("kind") {
+            "instance_registered" | "instance_never_joins" => _ = joined.entry(id).or_insert(line.time),
+            "instance_stopped" | "instance_terminated" => {
+                *up_s.entry(id).or_default() += joined.remove(id).map_or(0, |since| line.time - since);
+            }
+            _ => {}
+        }
+    }
+    joined.into_iter().for_each(|(id, since)| *up_s.entry(id).or_default() += run.duration.0 - since);
+    let booting = |one: &InstanceRecord| {
+        one.cost.dollars() - one.rate.dollars() * up_s.get(one.id.as_str()).copied().unwrap_or(0) as f64 / 3600.0
+    };
+    let (found, expected) = (part(Part::Booting), run.instances.iter().map(booting).sum::<f64>());
+    require!((found - expected).abs() < TOLERANCE, "booting is {found}, not {expected}");
+    Ok(())
 }
