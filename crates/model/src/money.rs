@@ -38,6 +38,12 @@ macro_rules! amount {
 
             /// This amount times `numerator / denominator`, rounded toward zero.
             pub fn scaled(self, numerator: u64, denominator: u64) -> Self {
+                // Dividing in 128 bits is slow, and rarely needed.
+                if let (Ok(times), Ok(by)) = (i64::try_from(numerator), i64::try_from(denominator.max(1)))
+                    && let Some(product) = self.0.checked_mul(times)
+                {
+                    return Self(product / by);
+                }
                 let exact = i128::from(self.0) * i128::from(numerator) / i128::from(denominator.max(1));
                 Self(exact.clamp(i64::MIN.into(), i64::MAX.into()) as i64)
             }

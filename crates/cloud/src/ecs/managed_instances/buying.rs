@@ -170,7 +170,7 @@ impl Cloud {
         }
         let mut bought = None;
         for (zone, mut load) in self.spread(id, unserved, &offers) {
-            for bin in self.pack(&mut load, offers.get_mut(zone)?) {
+            for bin in self.pack(&mut load, offers.get_mut(zone)?, &mut Default::default()) {
                 let instance = self.launch_managed(id, &bin, false)?;
                 for (profile, count) in bin.load {
                     let tasks = unserved.get_mut(&profile)?.drain(..count as usize);

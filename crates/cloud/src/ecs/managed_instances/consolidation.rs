@@ -9,7 +9,7 @@ use plimsoll_model::{Purchase, Rate, Resources, Seconds, Zone};
 use serde::{Deserialize, Serialize};
 
 use super::menu::Offer;
-use super::packing::{Bin, Load, price, share_of, task_count};
+use super::packing::{Appraisals, Bin, Load, price, share_of, task_count};
 use super::{Fleet, Timer, Verdict};
 use crate::Cloud;
 use crate::ec2::InstanceId;
@@ -76,7 +76,8 @@ impl Cloud {
         for (zone, candidates) in self.candidates(id)? {
             let offers: Vec<_> = offers.iter().copied().filter(|offer| offer.host.zone == zone).collect();
             let sets = (2..=candidates.len()).map(|count| &candidates[..count]).chain(candidates.chunks(1));
-            let plans = sets.filter_map(|leaving| self.plan(id, leaving, &offers));
+            let mut known = Appraisals::default();
+            let plans = sets.filter_map(|leaving| self.plan(id, leaving, &offers, &mut known));
             if let Some(best) = plans.min_by_key(|plan| (Reverse(plan.gain), plan.leaving.len())) {
                 self.adopt(id, best, &mut under_way);
             }
@@ -168,7 +169,13 @@ impl Cloud {
     }
 
     /// `None` unless the tasks of `leaving` all fit elsewhere, for less.
-    fn plan<'a>(&self, id: ProviderId, leaving: &'a [InstanceId], offers: &[Offer<'a>]) -> Option<Plan<'a>> {
+    fn plan<'a>(
+        &self,
+        id: ProviderId,
+        leaving: &'a [InstanceId],
+        offers: &[Offer<'a>],
+        known: &mut Appraisals,
+    ) -> Option<Plan<'a>> {
         let mut counts = BTreeMap::<_, u32>::new();
         for task in leaving.iter().flat_map(|&instance| self.workers_on(instance)) {
             *counts.entry(self.ecs.tasks[task].profile).or_default() += 1;
@@ -185,7 +192,7 @@ impl Cloud {
         if cheapest(Resources::new(left.cpu, 0)).max(cheapest(Resources::new(0, left.memory_mib))) >= Some(limit) {
             return None;
         }
-        let bins = self.pack(&mut load, &mut offers.to_vec());
+        let bins = self.pack(&mut load, &mut offers.to_vec(), known);
         let gain = (load.is_empty() && price(&bins) < limit).then(|| limit - price(&bins))?;
         Some(Plan { leaving, moves, bins, from, gain })
     }

@@ -1,6 +1,8 @@
 //! Packs the tasks of one zone, largest first, into the cheapest types that hold them.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use plimsoll_model::{Rate, Resources};
 
@@ -20,14 +22,20 @@ pub(super) struct Bin<'a> {
 }
 
 /// The tasks of one profile that have no bin yet.
+#[derive(Clone)]
 struct Want {
     profile: ProfileId,
     count: u32,
+    size: Resources,
     /// The least that the share of an instance which one of them takes can cost. It is the measure of their size.
     worth: u64,
     /// Whether each offer could hold one.
-    suits: Vec<bool>,
+    suits: Rc<[bool]>,
 }
+
+/// What is known of profiles on one list of offers, so that packings of that list work it out once.
+#[derive(Default)]
+pub(super) struct Appraisals(BTreeMap<ProfileId, Option<Want>>);
 
 /// A bin that is being considered, by the places of its offer and its wants.
 struct Trial {
@@ -49,8 +57,12 @@ impl Cloud {
     ///
     /// Each bin is the type that holds the largest task left and costs least for what it then holds, the larger of two
     /// that tie. Where a single instance holds all that was left at some step for no more, it replaces the rest.
-    pub(super) fn pack<'a>(&self, load: &mut Load, offers: &mut [Offer<'a>]) -> Vec<Bin<'a>> {
-        let mut wants: Vec<_> = load.iter().filter_map(|&(profile, count)| self.want(profile, count, offers)).collect();
+    pub(super) fn pack<'a>(&self, load: &mut Load, offers: &mut [Offer<'a>], known: &mut Appraisals) -> Vec<Bin<'a>> {
+        let wants = load.iter().filter_map(|&(profile, count)| {
+            let want = known.0.entry(profile).or_insert_with(|| self.want(profile, offers)).clone()?;
+            Some(Want { count, ..want })
+        });
+        let mut wants: Vec<_> = wants.collect();
         wants.sort_by_key(|want| (Reverse(want.worth), want.profile));
         let (mut bins, mut shortcuts) = (Vec::new(), Vec::new());
         while let Some(largest) = wants.iter().position(|want| want.count > 0) {
@@ -108,18 +120,21 @@ impl Cloud {
         }
     }
 
-    fn want(&self, profile: ProfileId, count: u32, offers: &[Offer]) -> Option<Want> {
+    fn want(&self, profile: ProfileId, offers: &[Offer]) -> Option<Want> {
         let rules = self.rules(profile);
-        let suits: Vec<_> = offers.iter().map(|offer| static_obstacle(rules, offer.host).is_none()).collect();
-        let suitable = offers.iter().zip(&suits).filter_map(|(offer, suits)| suits.then_some(offer));
+        let suits: Rc<[_]> = offers.iter().map(|offer| static_obstacle(rules, offer.host).is_none()).collect();
+        let suitable = offers.iter().zip(suits.iter()).filter_map(|(offer, suits)| suits.then_some(offer));
         let share = |offer: &Offer| share_of(offer.price, rules.shape.size, offer.host.free);
         let worth = suitable.map(share).min()?.nanos().unsigned_abs().max(1);
-        Some(Want { profile, count, worth, suits })
+        Some(Want { profile, count: 0, size: rules.shape.size, worth, suits })
     }
 
     fn try_offer(&self, offer: usize, host: &Host, wants: &[Want]) -> Trial {
         let (mut trial, mut free) = (Trial { offer, counts: Vec::new(), worth: 0 }, host.free);
         for (at, want) in wants.iter().enumerate().filter(|(_, want)| want.count > 0 && want.suits[offer]) {
+            if !want.size.fits_in(free) {
+                continue;
+            }
             let beside = trial.counts.iter().map(|&(other, _)| wants[other].profile);
             let count = self.copies(want.profile, host, free, beside).min(want.count);
             if count > 0 {

@@ -140,7 +140,9 @@ fn nothing_is_bought_for_a_task_that_no_type_holds() {
     let service = rig.serve(task(1024, 8192), replicas(1));
     assert!(rig.wait(READY).live().is_empty());
     assert_eq!(verdicts(&rig, "no_type_fits"), [5]);
-    assert!(rig.cloud.service_misfit(service).unwrap().to_string().starts_with("it needs 8192 MiB, and c6a.large"));
+    assert!(
+        rig.cloud.service_misfit(service, &[]).unwrap().to_string().starts_with("it needs 8192 MiB, and c6a.large")
+    );
 }
 
 #[test]
