@@ -1,6 +1,6 @@
 //! A `service` entry: a new service, or what happens to one of the stack's.
 
-use plimsoll_model::ecs::{NetworkMode, SchedulingStrategy, Service, Strategy};
+use plimsoll_model::ecs::{LaunchType, NetworkMode, SchedulingStrategy, Service, Strategy};
 use plimsoll_model::scaling::{PolicyType, PredefinedMetric, Scalable, ScalableTarget, ServicePolicy, TargetTracking};
 use plimsoll_model::scenario::{Change, Scenario, ServiceChange};
 use plimsoll_model::stack::Stack;
@@ -95,6 +95,8 @@ fn create(stack: &mut Stack, entry: &ServiceEntry, task: &Task, origin: &Origin)
         task_definition: family.clone(),
         desired_count: if entry.desired.0.is_empty() { minimum } else { Some(minimum.unwrap_or(0)) },
         capacity_provider_strategy: strategy,
+        // AWS refuses a daemon that would fall back on its cluster's strategy.
+        launch_type: (entry.daemon == Some(true)).then_some(LaunchType::Ec2),
         ..Service::default()
     };
     let definition = task.options().definition(family.into(), task.size());

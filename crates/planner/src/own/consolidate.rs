@@ -48,7 +48,7 @@ struct Proposal<'a> {
 impl Planner {
     pub(super) fn consolidate(&mut self, round: &mut Round<'_>) {
         let snapshot = round.snapshot;
-        let is_unsettled = !snapshot.waiting.is_empty() || !round.starting.is_empty() || !round.warned.is_empty();
+        let is_unsettled = self.awaits_room(snapshot) || !round.starting.is_empty() || !round.warned.is_empty();
         if snapshot.services.is_empty() || is_unsettled || self.moves.underway.is_some() {
             return;
         }

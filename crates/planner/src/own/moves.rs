@@ -33,6 +33,13 @@ impl Moves {
     pub fn involves(&self, key: InstanceKey) -> bool {
         self.underway.as_ref().is_some_and(|underway| underway.leaving.contains(&key))
     }
+
+    /// A move that takes headroom away saves nothing, and the next search would find its like at once.
+    pub fn saw_headroom_bought(&mut self, now: Time) {
+        if self.underway.as_ref().is_some_and(|underway| underway.is_draining) {
+            self.next_search = now + REST_AFTER_FAILURE;
+        }
+    }
 }
 
 impl Planner {
@@ -73,7 +80,7 @@ impl Planner {
             return true;
         }
         let mut leaving = underway.leaving.iter().filter_map(|&key| snapshot.instance(key));
-        if !snapshot.waiting.is_empty() || leaving.any(|instance| snapshot.hold_on(instance).is_some()) {
+        if self.awaits_room(snapshot) || leaving.any(|instance| snapshot.hold_on(instance).is_some()) {
             return false;
         }
         for &key in &underway.leaving {

@@ -124,6 +124,14 @@ impl Planner {
         self.launch_for(round, &mut demand, reason);
     }
 
+    /// Whether tasks wait that room would help. Beside managed scaling all count, as one that fits nothing stalls it.
+    pub(super) fn awaits_room(&self, snapshot: &Snapshot) -> bool {
+        snapshot.waiting.keys().any(|&id| {
+            let could_hold = |it: &Instance| snapshot[id].size.fits_in(snapshot[it.offer].room);
+            self.mode == Mode::Assist || self.values.of(id).is_some() || snapshot.instances.iter().any(could_hold)
+        })
+    }
+
     /// The queue, oldest first; what services cannot add to it; and the standalone tasks that EC2 is about to stop.
     fn visible_demand<'a>(&mut self, round: &mut Round<'a>) -> Demand<'a> {
         let snapshot = round.snapshot;
@@ -190,7 +198,11 @@ impl Planner {
         }
         // What this plan launches may have room to spare, which the next one will see.
         if !round.plan.actions.iter().any(|(action, _)| matches!(action, Action::Launch { .. })) {
+            let size = round.size;
             self.launch_for(round, &mut demand, Reason::Headroom);
+            if round.size > size {
+                self.moves.saw_headroom_bought(snapshot.now);
+            }
         }
     }
 

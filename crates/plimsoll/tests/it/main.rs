@@ -4,6 +4,7 @@ mod command_line;
 mod compare;
 mod instances;
 mod pack;
+mod scenario_keys;
 mod simulate;
 
 use std::fs;

@@ -3,6 +3,7 @@
 mod assumed;
 mod backlog;
 mod groups;
+mod ineffective;
 mod outset;
 mod standalone;
 mod steps;
@@ -65,6 +66,10 @@ impl<'a> Driver<'a> {
         };
         let control = Control::take_over(&mut cloud, scenario, policy, &mut notes)?;
         ledger.steered = control.purchasable(&cloud);
+        notes.extend(ineffective::warnings(scenario));
+        if policy == Policy::Plimsoll {
+            notes.extend(ineffective::headroom(scenario, &ledger.steered));
+        }
         let standalone = Standalone::new(&mut cloud, &scenario.batches)?;
         let (script_end, steps) = (script_end(scenario, &steps), steps.into());
         let (events, seen) = Default::default();

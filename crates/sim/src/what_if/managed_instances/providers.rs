@@ -43,9 +43,9 @@ impl Replacement {
         };
         let has_gpus = types_of(cloud, id).any(|kind| kind.gpus > 0);
         let (patterns, choice) = match allowed {
-            [] if has_gpus => (
+            [] if has_gpus || types_of(cloud, id).all(|kind| kind.accelerator.is_some()) => (
                 types_of(cloud, id).map(|kind| kind.name.as_str().into()).collect(),
-                "its group's types, as AWS's default choice has no GPU",
+                "its group's types, as AWS's default choice has no GPU or other accelerator",
             ),
             [] => (Vec::new(), "AWS's default choice of types, taken to be the M families"),
             _ => (allowed.to_vec(), "the given types"),
