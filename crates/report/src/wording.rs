@@ -66,6 +66,12 @@ fn what(cause: &Cause, cost: Usd) -> String {
             count(instances, "instance"),
             summed(idle_s, "instance")
         ),
+        Cause::IdleBesideWaiting { instances, idle_s } => format!(
+            "ECS counts waiting tasks by their size, even if no instance of the group will take them. Beside such \
+             tasks, {} stood empty, for {} in all, which cost {cost}.",
+            count(instances, "instance"),
+            summed(idle_s, "instance")
+        ),
         Cause::IdleUntilRemoved { instances, idle_s } => format!(
             "{} stood empty, kept for the next task or on the way out, for {} in all, which cost {cost}.",
             count(instances, "instance"),

@@ -102,3 +102,12 @@ fn a_group_of_accelerators_is_not_compared_with_instances_that_have_none() {
     let result = result("", &[web], "--policy managed-instances --parameter InstanceType=inf2.xlarge");
     assert_eq!(Vec::from_iter(instances(&result).iter().map(|instance| &instance["type"])), ["inf2.xlarge"]);
 }
+
+#[test]
+fn instances_bought_for_tasks_of_another_architecture_are_not_blamed_on_slow_scale_in() {
+    let web = "service: web, task: {cpu: 256, memory: 512, architecture: arm64}, desired: 5";
+    let result = result("", &[web], "--policy ecs");
+    let kinds = Vec::from_iter(result["runs"][0]["explanations"].as_array().unwrap().iter().map(|it| &it["kind"]));
+    assert!(kinds.iter().any(|kind| *kind == "idle_beside_waiting"), "{kinds:?}");
+    assert!(kinds.iter().all(|kind| *kind != "idle_until_alarm"), "{kinds:?}");
+}

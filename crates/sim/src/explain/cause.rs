@@ -97,6 +97,10 @@ pub enum Cause {
         instances: u32,
         idle_s: Seconds,
     },
+    IdleBesideWaiting {
+        instances: u32,
+        idle_s: Seconds,
+    },
     /// Under a controller.
     IdleUntilRemoved {
         instances: u32,

@@ -65,6 +65,7 @@ pub(super) struct GroupLedger {
 
 impl GroupLedger {
     pub fn advance_to(&mut self, time: Time) {
+        self.census.has_waiting = self.backlog.waiting > 0 && self.mode.is_none();
         self.census.advance_to(time);
         self.backlog.advance_to(time);
     }

@@ -42,6 +42,8 @@ pub(super) struct Waste {
     pub surplus: u64,
     /// The same, while tasks that are too large keep ECS from scaling in.
     pub stalled: u64,
+    /// The same, while tasks that they cannot take keep the metric up.
+    pub beside_waiting: u64,
     pub unpacked: u64,
 }
 
@@ -50,6 +52,7 @@ pub(super) struct Waste {
 pub(super) struct Census {
     pub keep: Keep,
     pub is_stalled: bool,
+    pub has_waiting: bool,
     pub most_thin: u32,
     idle: u32,
     busy: u32,
@@ -75,7 +78,11 @@ impl Census {
         };
         tick(&mut self.clocks.at_min_size, at_min_size, self.idle);
         tick(&mut self.clocks.for_target, for_target, self.idle);
-        let unwanted = if self.is_stalled { &mut self.clocks.stalled } else { &mut self.clocks.surplus };
+        let unwanted = match (self.is_stalled, self.has_waiting) {
+            (true, _) => &mut self.clocks.stalled,
+            (false, true) => &mut self.clocks.beside_waiting,
+            (false, false) => &mut self.clocks.surplus,
+        };
         tick(unwanted, self.idle - at_min_size - for_target, self.idle);
         let removable = self.busy.saturating_sub(self.keep.min_size);
         tick(&mut self.clocks.unpacked, (self.thin / 2).min(removable), self.thin);
@@ -171,6 +178,7 @@ impl Host {
                 self.waste.for_target += clocks.for_target - then.for_target;
                 self.waste.surplus += clocks.surplus - then.surplus;
                 self.waste.stalled += clocks.stalled - then.stalled;
+                self.waste.beside_waiting += clocks.beside_waiting - then.beside_waiting;
             }
             Use::Thin => self.waste.unpacked += clocks.unpacked - then.unpacked,
             Use::Stranding(exhausted) => {

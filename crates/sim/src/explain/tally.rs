@@ -138,7 +138,7 @@ impl Tally<'_> {
         ]
     }
 
-    fn waste(&self) -> [Option<Explanation>; 5] {
+    fn waste(&self) -> [Option<Explanation>; 6] {
         let (keep, most_thin) = (self.group.census.keep, self.group.census.most_thin);
         let wasted = |time: fn(&Entry) -> u64, cause: &dyn Fn(u32, Seconds) -> Cause| {
             let Spent { instances, length, cost } = self.spent(time);
@@ -155,6 +155,10 @@ impl Tally<'_> {
                 _ if has_controller => Cause::IdleUntilRemoved { instances, idle_s },
                 Some(_) => Cause::IdleUntilAlarm { instances, idle_s },
                 None => Cause::IdleUnmanaged { idle_s },
+            }),
+            wasted(|entry| entry.host.waste.beside_waiting, &|instances, idle_s| Cause::IdleBesideWaiting {
+                instances,
+                idle_s,
             }),
             wasted(|entry| entry.host.waste.unpacked, &|_, avoidable_s| {
                 if has_controller {
