@@ -10,8 +10,8 @@ use crate::bin::Bin;
 use crate::{Action, OfferId, ServiceKey, Snapshot, ZoneId};
 
 /// In thousandths of an instance's price; see [`size_handicap`].
-const DOUBLING_HANDICAP: u32 = 100;
-const INSTANCES_PER_HANDICAP: u32 = 4;
+const DOUBLING_HANDICAP: u32 = 70;
+const INSTANCES_PER_HANDICAP: u32 = 10;
 
 /// How many tasks each service has in each zone.
 #[derive(Clone, Debug)]
@@ -169,6 +169,6 @@ impl<'a> Buyer<'a> {
 /// its way. Against that, a large fleet of tiny instances could not be removed within Auto Scaling's call rate.
 fn size_handicap(demand: &Demand<'_>, load: &Load, scale: u32) -> i64 {
     let is_standalone = load.parts.iter().any(|&(at, _)| demand.needs[at].kind.service.is_none());
-    let doublings = if is_standalone { load.tasks.ilog2().saturating_sub(1) } else { 0 };
+    let doublings = if is_standalone { load.tasks.ilog2() } else { 0 };
     i64::from(DOUBLING_HANDICAP * doublings + scale / load.tasks / INSTANCES_PER_HANDICAP)
 }

@@ -75,6 +75,14 @@ workload:
 }
 
 #[test]
+fn the_policy_does_not_apply_to_a_task_that_outlives_every_instance() {
+    let scenario =
+        scenario_on(&cluster(), "workload: [{run: long, task: {cpu: 128, memory: 128}, lasts: 21d}]").unwrap();
+    let errors = simulate(&scenario, Policy::ManagedInstances, &mut ()).unwrap_err();
+    assert_eq!(errors.0[0].rule, Some(Policy::INAPPLICABLE));
+}
+
+#[test]
 fn the_policy_does_not_apply_to_types_that_managed_instances_lacks() {
     let scenario = scenario_on(&cluster(), &format!("{WEB}plimsoll: {{types: ['t2.*']}}")).unwrap();
     let errors = simulate(&scenario, Policy::ManagedInstances, &mut ()).unwrap_err();

@@ -6,11 +6,14 @@ mod workloads;
 use std::collections::BTreeSet;
 
 use plimsoll_cloud::Cloud;
-use plimsoll_model::Diagnostic;
 use plimsoll_model::scenario::Scenario;
+use plimsoll_model::{Diagnostic, Seconds};
 
 use self::providers::Replacement;
 use super::{Blocker, inapplicable, remove_groups};
+
+/// No Managed Instance lives longer, so a longer task would be stopped and run again for ever.
+const LONGEST_LIFE: Seconds = Seconds::hours(21 * 24);
 
 /// `scenario` after the move, and what would block that. `cloud` has the stack deployed as it is.
 pub fn rewrite(mut scenario: Scenario, cloud: &Cloud) -> Result<(Scenario, Vec<Blocker>), Diagnostic> {
@@ -26,6 +29,13 @@ pub fn rewrite(mut scenario: Scenario, cloud: &Cloud) -> Result<(Scenario, Vec<B
     }
     if scenario.stack.providers.iter().all(|provider| provider.managed_instances_provider.is_none()) {
         return Err(inapplicable("the stack has no Auto Scaling group capacity provider to replace"));
+    }
+    let mut batches = scenario.batches.iter();
+    if let Some(batch) = batches.find(|batch| batch.tasks.tasks().iter().any(|task| task.duration() >= LONGEST_LIFE)) {
+        let id = &batch.id;
+        return Err(inapplicable(format!(
+            "`{id}` has a task of 21 days or more, and no Managed Instance lives that long"
+        )));
     }
     let groups: BTreeSet<_> = replacements.iter().map(|replacement| &replacement.group).collect();
     remove_groups(&mut scenario, &groups);
