@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Switch;
 use crate::group::Claim;
 use crate::requirements::InstanceRequirements;
-use crate::{Purchase, Violation, Zone};
+use crate::{Purchase, Seconds, Violation, Zone};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ManagedInstancesProvider {
@@ -114,6 +114,11 @@ pub enum Monitoring {
 }
 
 impl ManagedInstancesProvider {
+    /// The age at which an instance begins to drain, to be replaced by a patched one.
+    pub const PATCHING_AGE: Seconds = Seconds::hours(14 * 24);
+    /// How long after it begins to drain an instance is ended, whatever still runs on it.
+    pub const DRAINING_LIMIT: Seconds = Seconds::hours(7 * 24);
+
     pub fn validate(&self) -> Vec<Violation> {
         let delay = self.infrastructure_optimization.scale_in_after;
         let delay = delay.and_then(|s| Violation::outside("infrastructure_optimization.scale_in_after", s, -1..=3600));

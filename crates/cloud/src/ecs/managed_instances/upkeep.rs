@@ -1,6 +1,7 @@
 //! A managed instance's life after its launch: idleness, age, repair and its end.
 
 use plimsoll_model::Seconds;
+use plimsoll_model::ecs::ManagedInstancesProvider;
 use plimsoll_model::ecs::Switch;
 
 use super::{Timer, Verdict};
@@ -8,8 +9,8 @@ use crate::Cloud;
 use crate::ec2::{Ending, InstanceId};
 use crate::ecs::{Drain, ProviderId, Purpose};
 
-pub(super) const PATCHING_AGE: Seconds = Seconds::hours(14 * 24);
-const DRAINING_LIMIT: Seconds = Seconds::hours(7 * 24);
+pub(super) const PATCHING_AGE: Seconds = ManagedInstancesProvider::PATCHING_AGE;
+const DRAINING_LIMIT: Seconds = ManagedInstancesProvider::DRAINING_LIMIT;
 const REPAIR_PERCENT: u32 = 20;
 
 // Each of these does nothing, and returns `None`, for an instance that is not managed.

@@ -6,6 +6,7 @@ mod workloads;
 use std::collections::BTreeSet;
 
 use plimsoll_cloud::Cloud;
+use plimsoll_model::ecs::ManagedInstancesProvider;
 use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Diagnostic, Seconds};
 
@@ -13,7 +14,8 @@ use self::providers::Replacement;
 use super::{Blocker, inapplicable, remove_groups};
 
 /// No Managed Instance lives longer, so a longer task would be stopped and run again for ever.
-const LONGEST_LIFE: Seconds = Seconds::hours(21 * 24);
+const LONGEST_LIFE: Seconds =
+    Seconds(ManagedInstancesProvider::PATCHING_AGE.0 + ManagedInstancesProvider::DRAINING_LIMIT.0);
 
 /// `scenario` after the move, and what would block that. `cloud` has the stack deployed as it is.
 pub fn rewrite(mut scenario: Scenario, cloud: &Cloud) -> Result<(Scenario, Vec<Blocker>), Diagnostic> {

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use plimsoll_model::ecs::{
-    LaunchType, NetworkMode, PlacementConstraint, PlacementStrategy, Service, Strategy, TaskDefinition,
+    LaunchType, ManagedInstancesProvider, NetworkMode, PlacementConstraint, PlacementStrategy, Service, Strategy,
+    TaskDefinition,
 };
 use plimsoll_model::scenario::{Batch, BatchDefinition, Scenario};
 use plimsoll_model::stack::Stack;
@@ -13,7 +14,7 @@ use super::providers::Replacement;
 use crate::{Blocker, BlockerKind};
 
 /// An instance drains from this age, and is terminated a week later.
-const INSTANCE_LIFE: Seconds = Seconds::hours(14 * 24);
+const INSTANCE_LIFE: Seconds = ManagedInstancesProvider::PATCHING_AGE;
 const BRIDGE: BlockerKind = BlockerKind::NetworkMode { mode: NetworkMode::Bridge };
 
 pub fn adapt(scenario: &mut Scenario, replacements: &[Replacement]) -> Vec<Blocker> {
