@@ -24,5 +24,5 @@ pub use diagnostic::{Diagnostic, Errors, Level, Violation};
 pub use money::{Rate, Usd};
 pub use names::*;
 pub use resources::{Architecture, CPU_UNITS_PER_VCPU, Purchase, Resources};
-pub use source::{Declared, Origin, Position, Unmodelled, Written};
+pub use source::{Declared, Dialect, Handling, Origin, Position, Unmodelled, Written};
 pub use time::{InvalidDuration, Seconds, Time};

@@ -1,6 +1,6 @@
 //! Where in a user's files a value came from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
@@ -29,6 +29,39 @@ pub struct Written {
     pub position: Position,
 }
 
+/// The kind of file that declares a resource. It decides how keys are spelt, and which tool deploys it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    CloudFormation,
+    TerraformSource,
+    TerraformPlan,
+    TerraformState,
+    /// A request or a reply of AWS's API, or a document in camel or Pascal case.
+    Api,
+    /// A document on its own in snake case.
+    Snake,
+    /// A document on its own in kebab case.
+    Kebab,
+}
+
+impl Dialect {
+    pub fn is_terraform(self) -> bool {
+        matches!(self, Self::TerraformSource | Self::TerraformPlan | Self::TerraformState)
+    }
+}
+
+/// How its tool deploys a resource, apart from the resource's own properties.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Handling {
+    /// `None` for a resource that no stack file declares.
+    pub dialect: Option<Dialect>,
+    /// The ids of all that is created before it, by reference or by order, directly or not. `None` if the file does
+    /// not tell.
+    pub depends_on: Option<BTreeSet<String>>,
+    /// The arguments under Terraform's `ignore_changes`, or `all`. `None` if the file does not tell.
+    pub ignored_changes: Option<BTreeSet<String>>,
+}
+
 /// The positions of one resource and of its fields.
 ///
 /// A field's path is the model's field names and list indexes, joined by dots:
@@ -38,9 +71,21 @@ pub struct Origin {
     /// `None` for a resource that plimsoll assumed.
     pub position: Option<Position>,
     pub fields: BTreeMap<String, Written>,
+    /// The paths whose values the file leaves open, so that the model holds a guess or a stand-in.
+    pub guessed: BTreeSet<String>,
+    pub handling: Handling,
 }
 
 impl Origin {
+    /// Whether the model's value at `path` is the user's own, be it written or a default: the resource is declared,
+    /// and nothing at, in or around `path` was guessed.
+    pub fn is_certain(&self, path: &str) -> bool {
+        let holds = |outer: &str, inner: &str| {
+            outer.is_empty() || inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        self.position.is_some() && !self.guessed.iter().any(|guess| holds(guess, path) || holds(path, guess))
+    }
+
     /// The position of `path`, or else of the nearest thing around it that the file has.
     pub fn locate(&self, mut path: &str) -> Option<&Position> {
         loop {

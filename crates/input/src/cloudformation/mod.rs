@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use plimsoll_catalog::Catalog;
-use plimsoll_model::Diagnostic;
+use plimsoll_model::{Diagnostic, Dialect, Handling};
 
 use self::evaluate::Evaluator;
 pub use self::parameters::check_overrides;
@@ -86,6 +86,7 @@ impl<'a> Evaluator<'a> {
             name,
             properties,
             setup,
+            handling: handling(),
         })
     }
 
@@ -107,6 +108,10 @@ impl<'a> Evaluator<'a> {
         }));
         scripts.extend(sources.filter_map(|source| self.evaluate(source).ok()));
     }
+}
+
+fn handling() -> Handling {
+    Handling { dialect: Some(Dialect::CloudFormation), ..Handling::default() }
 }
 
 /// The logical id in the argument of a `Ref`, `Fn::GetAtt` or `Fn::Sub`.

@@ -26,6 +26,7 @@ impl<'a> Evaluator<'a> {
                 let properties = Node { value: Value::Map(Default::default()), position: position.clone() };
                 let name = properties.with(Value::text(&**id));
                 return Some(Resource {
+                    handling: super::handling(),
                     kind: Kind::Trunking,
                     id: id.to_string(),
                     name,

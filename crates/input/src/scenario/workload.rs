@@ -80,7 +80,7 @@ pub fn renamed(origin: &Origin, paths: &[(&str, &str)]) -> Origin {
         })
     };
     let fields = origin.fields.iter().filter_map(|(path, written)| Some((rename(path)?, written.clone())));
-    Origin { position: origin.position.clone(), fields: fields.collect() }
+    Origin { position: origin.position.clone(), fields: fields.collect(), ..Origin::default() }
 }
 
 fn read_entry(node: &Node) -> Result<Entry, Errors> {

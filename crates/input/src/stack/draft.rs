@@ -1,6 +1,6 @@
 //! A resource's properties, on their way to the shape of the model's type.
 
-use plimsoll_model::{Declared, Diagnostic, Position, Written};
+use plimsoll_model::{Declared, Diagnostic, Handling, Position, Written};
 use serde::de::DeserializeOwned;
 
 use super::{Resource, unmodelled};
@@ -65,6 +65,7 @@ pub struct Draft {
     renamed: Vec<(&'static str, Written)>,
     /// Each counts only if the model reads the field at its position.
     assumptions: Vec<Diagnostic>,
+    handling: Handling,
 }
 
 impl Draft {
@@ -72,7 +73,7 @@ impl Draft {
         let (id, position) = (resource.id.clone(), resource.properties.position.clone());
         let mut assumptions = Vec::new();
         let entries = settle(&resource.properties, &mut assumptions).entries().to_vec();
-        Self { id, position, entries, renamed: Vec::new(), assumptions }
+        Self { id, position, entries, renamed: Vec::new(), assumptions, handling: resource.handling.clone() }
     }
 
     /// Removes a field, and returns it unless it is null.
@@ -115,6 +116,7 @@ impl Draft {
         let Reading { value, mut origin, ignored, open } =
             de::read(&node).map_err(|errors| notes.extend(errors.0)).ok()?;
         origin.fields.extend(self.renamed.into_iter().map(|(field, written)| (field.to_owned(), written)));
+        origin.handling = self.handling;
         let is_read =
             |note: &Diagnostic| origin.fields.values().any(|field| Some(&field.position) == note.position.as_ref());
         notes.extend(self.assumptions.into_iter().filter(is_read));

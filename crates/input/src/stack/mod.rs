@@ -21,7 +21,7 @@ use std::path::Path;
 
 use plimsoll_catalog::Catalog;
 use plimsoll_model::stack::Stack;
-use plimsoll_model::{Diagnostic, Errors, Region};
+use plimsoll_model::{Diagnostic, Errors, Handling, Region};
 
 use crate::cloudformation::{self, Parameters};
 use crate::document::{self, Node};
@@ -66,6 +66,7 @@ pub(crate) struct Resource {
     pub properties: Node,
     /// What its instances write or run at boot apart from their user data.
     pub setup: Vec<Node>,
+    pub handling: Handling,
 }
 
 /// Reads files as one stack. Without `region`, it is the one whose zones the files name, or else us-east-1.
