@@ -12,6 +12,7 @@ pub mod trace;
 mod cloudformation;
 mod scenario;
 mod stack;
+mod terraform;
 
 pub use cloudformation::Parameters;
 pub use scenario::{Overrides, load};
