@@ -6,6 +6,7 @@ mod conditions;
 mod evaluate;
 mod for_each;
 mod functions;
+mod group_upkeep;
 mod parameters;
 mod references;
 mod trunking;
@@ -73,6 +74,7 @@ impl<'a> Evaluator<'a> {
             Some(properties) => self.evaluate(properties).ok()?.value,
             None => Value::Map(Rc::default()),
         };
+        let properties = if known.kind == Kind::Group { self.with_upkeep(entry, properties) } else { properties };
         let name = self.name_of(entry).ok()?;
         let init = entry.node.get("Metadata").and_then(|metadata| metadata.get("AWS::CloudFormation::Init"));
         let mut setup = Vec::new();

@@ -41,7 +41,7 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-fn is_custom(resource: &Node) -> bool {
+pub(super) fn is_custom(resource: &Node) -> bool {
     types::name(resource)
         .is_some_and(|name| name.starts_with("Custom::") || name == "AWS::CloudFormation::CustomResource")
 }

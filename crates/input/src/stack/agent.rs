@@ -10,8 +10,8 @@ use base64::prelude::BASE64_STANDARD;
 use plimsoll_model::group::{AgentSettings, LaunchTemplate};
 use plimsoll_model::{Declared, Diagnostic, Written};
 
-use super::draft::name_in;
-use super::unmodelled;
+use super::draft::{name_in, written};
+use super::{unmodelled, unseen};
 use crate::document::{Entry, Node};
 
 const CLUSTER: &str = "ECS_CLUSTER";
@@ -91,7 +91,11 @@ pub fn configure(
     setup: &[Node],
     notes: &mut Vec<Diagnostic>,
 ) {
-    let user_data = user_data.and_then(|entry| Some((decoded(&template.id, entry, notes)?, &entry.position)));
+    template.origin.fields.extend(user_data.map(|entry| ("user_data".to_owned(), written(entry))));
+    let text = user_data.map(|entry| Some((decoded(&template.id, entry, notes)?, &entry.position)));
+    template.value.has_unseen_setup =
+        text.as_ref().is_some_and(|text| text.as_ref().is_none_or(|(script, _)| unseen::is_in(script)));
+    let user_data = text.flatten();
     let setup = setup.iter().filter_map(|script| Some((script.sketch()?.to_owned(), &script.position)));
     let mut unreadable = BTreeMap::new();
     for (script, position) in user_data.into_iter().chain(setup) {
@@ -103,7 +107,10 @@ pub fn configure(
             let path = format!("agent.{}", setting.field);
             if (setting.apply)(&mut template.value.agent, &text).is_some() {
                 template.origin.fields.insert(path, Written { key: variable.to_owned(), position: position.clone() });
-            } else if variable != CLUSTER {
+                continue;
+            }
+            template.value.has_unseen_setup = true;
+            if variable != CLUSTER {
                 let message = format!(
                     "`{}` sets `{variable}` to `{text}`, which cannot be read: it is taken as unset",
                     template.id

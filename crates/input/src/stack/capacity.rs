@@ -84,24 +84,6 @@ pub fn join_clusters(stack: &mut Stack) {
     }
 }
 
-pub fn warn_of_strays(stack: &mut Stack) {
-    let stray = |group: &Declared<Group>| {
-        let (joined, served) = (joined_cluster(stack, group)?, &served_cluster(stack, group)?.cluster_name);
-        let template = stack.launch_template(group.template_name()?.as_str())?;
-        let message = format!(
-            "the instances of `{}` join the cluster `{joined}`, but its provider belongs to `{served}`",
-            group.id
-        );
-        let warning = Diagnostic::warning(message).help("name the same cluster in both places");
-        (joined != served).then(|| Diagnostic {
-            rule: Some("instances-never-join"),
-            ..warning.at(template.origin.locate("agent.cluster"))
-        })
-    };
-    let warnings: Vec<_> = stack.groups.iter().filter_map(stray).collect();
-    stack.notes.extend(warnings);
-}
-
 pub fn template_names(group: &Group) -> Vec<TemplateName> {
     let of_overrides = group.overrides().iter().filter_map(|entry| entry.launch_template_specification.as_ref());
     group

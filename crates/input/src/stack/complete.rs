@@ -27,7 +27,6 @@ pub fn complete(stack: &mut Stack, catalog: &Catalog) {
     capacity::launch_templates(stack);
     capacity::instance_types(stack, catalog);
     capacity::join_clusters(stack);
-    capacity::warn_of_strays(stack);
     image::complete(stack, catalog);
 }
 

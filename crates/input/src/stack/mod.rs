@@ -15,6 +15,7 @@ mod limits;
 mod region;
 mod scaling;
 mod unmodelled;
+mod unseen;
 mod zones;
 
 use std::path::Path;

@@ -101,3 +101,23 @@ impl InstanceMaintenancePolicy {
         Some((least.try_into().ok()?, most.try_into().unwrap_or(u32::MAX)))
     }
 }
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct InstanceRefresh {
+    pub preferences: Option<RefreshPreferences>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RefreshPreferences {
+    pub scale_in_protected_instances: Option<ProtectedInstances>,
+}
+
+/// What an instance refresh does with instances that are protected from scale-in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ProtectedInstances {
+    Refresh,
+    Ignore,
+    Wait,
+}

@@ -11,7 +11,8 @@ use std::fmt;
 
 pub use fault::{Fault, FaultKind};
 pub use lifecycle::{
-    HookResult, InstanceMaintenancePolicy, InstanceReusePolicy, LifecycleHook, PoolState, Transition, WarmPool,
+    HookResult, InstanceMaintenancePolicy, InstanceRefresh, InstanceReusePolicy, LifecycleHook, PoolState,
+    ProtectedInstances, RefreshPreferences, Transition, WarmPool,
 };
 pub use mixed::{
     InstancesDistribution, MixedInstancesPolicy, MixedLaunchTemplate, OnDemandStrategy, Override, Split, SpotStrategy,
@@ -71,6 +72,14 @@ pub struct Group {
     #[serde(default)]
     pub suspended_processes: Vec<Process>,
     #[serde(default)]
+    pub tags: Vec<GroupTag>,
+    /// The refresh that its stack starts when the launch settings change.
+    #[serde(default)]
+    pub instance_refresh: Option<InstanceRefresh>,
+    /// Its stack keeps it, or has code that may delete it by force.
+    #[serde(default)]
+    pub has_own_deletion: bool,
+    #[serde(default)]
     pub unmodelled: Unmodelled,
 }
 
@@ -126,6 +135,14 @@ impl Group {
         let strategy = self.availability_zone_distribution.and_then(|zones| zones.capacity_distribution_strategy);
         strategy == Some(ZoneStrategy::BalancedOnly)
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GroupTag {
+    pub key: String,
+    pub value: String,
+    pub propagate_at_launch: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -23,6 +23,8 @@ pub struct LaunchTemplate {
     pub block_device_mappings: Vec<BlockDevice>,
     /// What the user data tells the ECS agent.
     pub agent: AgentSettings,
+    /// Its user data runs or holds something that is not in the stack, which may tell the agent more.
+    pub has_unseen_setup: bool,
     pub unmodelled: Unmodelled,
 }
 
