@@ -80,10 +80,15 @@ impl Origin {
     /// Whether the model's value at `path` is the user's own, be it written or a default: the resource is declared,
     /// and nothing at, in or around `path` was guessed.
     pub fn is_certain(&self, path: &str) -> bool {
+        self.position.is_some() && !self.is_guessed(path)
+    }
+
+    /// Whether anything at, in or around `path` was guessed.
+    pub fn is_guessed(&self, path: &str) -> bool {
         let holds = |outer: &str, inner: &str| {
             outer.is_empty() || inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        self.position.is_some() && !self.guessed.iter().any(|guess| holds(guess, path) || holds(path, guess))
+        self.guessed.iter().any(|guess| holds(guess, path) || holds(path, guess))
     }
 
     /// The position of `path`, or else of the nearest thing around it that the file has.

@@ -59,4 +59,15 @@ impl Stack {
     pub fn cluster(&self, name: &str) -> Option<&Declared<Cluster>> {
         self.clusters.iter().find(|cluster| cluster.cluster_name.as_str() == name)
     }
+
+    /// The definition that `family` or `family:revision` stands for.
+    pub fn task_definition(&self, reference: &str) -> Option<&Declared<TaskDefinition>> {
+        let (family, revision) =
+            reference.split_once(':').map_or((reference, None), |(family, revision)| (family, Some(revision)));
+        let mut revisions = self.task_definitions.iter().filter(|definition| definition.family.as_str() == family);
+        match revision {
+            Some(revision) => revisions.nth(revision.parse::<usize>().ok()?.checked_sub(1)?),
+            None => revisions.next_back(),
+        }
+    }
 }
