@@ -11,9 +11,10 @@ pub mod trace;
 
 mod cloudformation;
 mod scenario;
+mod sources;
 mod stack;
 mod terraform;
 
-pub use cloudformation::Parameters;
 pub use scenario::{Overrides, load};
-pub use stack::{is_stack, load_stack, read_stack};
+pub use sources::{find_stacks, may_be_stack};
+pub use stack::{Loaded, Parameters, load_stack, read_stack};

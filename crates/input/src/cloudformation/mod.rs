@@ -7,37 +7,50 @@ mod evaluate;
 mod for_each;
 mod functions;
 mod group_upkeep;
+mod parameter_file;
 mod parameters;
 mod references;
 mod trunking;
 mod types;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use plimsoll_catalog::Catalog;
 use plimsoll_model::{Diagnostic, Dialect, Handling};
 
 use self::evaluate::Evaluator;
-pub use self::parameters::check_overrides;
+pub use self::parameter_file::is_parameter_file;
 use crate::document::{Entry, Node, Value};
-use crate::stack::{Kind, Resource};
-
-/// Values for a template's parameters, by name.
-pub type Parameters = BTreeMap<String, String>;
+use crate::sources::Context;
+use crate::stack::{Kind, Parameters, Resource, no_such_parameter};
 
 /// Whether a document is meant as a template.
 pub fn is_template(root: &Node) -> bool {
     ["Resources", "AWSTemplateFormatVersion"].iter().any(|key| root.get(key).is_some())
 }
 
+pub(crate) fn read(templates: &[Node], parameter_files: &[Node], context: &mut Context) -> Vec<Resource> {
+    for root in templates {
+        let names = root.get("Parameters").into_iter().flat_map(Node::entries).map(|entry| &*entry.key);
+        context
+            .declared
+            .extend(names.chain(references::DEPLOYMENT_PARAMETERS.map(|(name, _)| name)).map(str::to_owned));
+    }
+    let mut overrides = Parameters::new();
+    for file in parameter_files {
+        for Entry { key, position, node } in parameter_file::values(file, &mut context.notes) {
+            if !context.declared.contains(&*key) {
+                context.notes.push(no_such_parameter(&key, context.declared.iter().map(String::as_str)).at(&position));
+            }
+            overrides.insert(key.to_string(), node.as_str().unwrap_or_default().to_owned());
+        }
+    }
+    overrides.extend(context.parameters.clone());
+    templates.iter().flat_map(|root| resources(root, &overrides, context.catalog, &mut context.notes)).collect()
+}
+
 /// The resources that the template would create, with their properties evaluated. Errors go to `notes` too.
-pub(crate) fn resources(
-    root: &Node,
-    overrides: &Parameters,
-    catalog: &Catalog,
-    notes: &mut Vec<Diagnostic>,
-) -> Vec<Resource> {
+fn resources(root: &Node, overrides: &Parameters, catalog: &Catalog, notes: &mut Vec<Diagnostic>) -> Vec<Resource> {
     let root = match for_each::expand(root, overrides) {
         Ok(root) => root,
         Err(error) => {

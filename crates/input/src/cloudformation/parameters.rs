@@ -4,33 +4,10 @@ use plimsoll_model::{Diagnostic, nearest};
 
 use super::Parameters;
 use super::evaluate::{Evaluator, Outcome, Reported, text_of};
-use super::references::DEPLOYMENT_PARAMETERS;
 use crate::document::{Entry, Node, Unknown, Value};
+use crate::stack::shortlist;
 
 const PARAMETER_STORE: &str = "AWS::SSM::Parameter::Value<";
-
-/// An error for each override that none of the templates declares.
-pub fn check_overrides(templates: &[Node], overrides: &Parameters) -> Vec<Diagnostic> {
-    let declared = templates.iter().filter_map(|root| root.get("Parameters")).flat_map(Node::entries);
-    let names: Vec<_> = declared.map(|entry| &*entry.key).collect();
-    let is_known = |name: &str| names.contains(&name) || DEPLOYMENT_PARAMETERS.iter().any(|(other, _)| *other == name);
-    let error = |name: &String| {
-        Diagnostic::unusable(format!("the stack has no parameter `{name}`")).help(
-            match nearest(name, names.iter().copied()) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None if names.is_empty() => "leave it out: the stack takes no parameters".to_owned(),
-                None => format!("its parameters are {}", shortlist(&names)),
-            },
-        )
-    };
-    overrides.keys().filter(|name| !is_known(name)).map(error).collect()
-}
-
-fn shortlist(names: &[&str]) -> String {
-    const SHOWN: usize = 12;
-    let list = names.iter().take(SHOWN).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
-    if names.len() > SHOWN { format!("{list} and {} more", names.len() - SHOWN) } else { list }
-}
 
 pub struct Parameter<'a> {
     declaration: &'a Entry,

@@ -20,8 +20,9 @@ use plimsoll_model::{Diagnostic, Errors, Origin, Region, Seconds, nearest};
 
 use self::format::File;
 use crate::document::{self, Node};
+use crate::sources::{Format, Sources, is_terraform};
 use crate::spot_history::SpotHistory;
-use crate::{de, load_stack};
+use crate::{de, stack};
 
 /// The flags of a command, which count for more than the scenario.
 #[derive(Clone, Debug, Default)]
@@ -37,7 +38,7 @@ pub struct Overrides {
 
 /// Reads at most one scenario and any number of stack files, which join those that the scenario names.
 pub fn load(paths: &[PathBuf], overrides: &Overrides) -> Result<Scenario, Errors> {
-    let (document, stack_paths) = sort_out(paths)?;
+    let (document, given) = sort_out(paths)?;
     let (file, origin) = match &document {
         Some(Document { node, .. }) => de::read_strict(node).map(|reading| (reading.value, reading.origin))?,
         None => (File::default(), Origin::default()),
@@ -46,13 +47,13 @@ pub fn load(paths: &[PathBuf], overrides: &Overrides) -> Result<Scenario, Errors
     let node = document.as_ref().map(|document| &document.node);
     let entries = workload::read(node.and_then(|node| node.field("workload")))?;
 
-    let stack_paths = all_stack_paths(&file, &origin, folder, stack_paths)?;
+    let sources = sources(&file, &origin, folder, given)?;
     let mut parameters = node.map(parameters).transpose()?.unwrap_or_default();
     parameters.extend(overrides.parameters.clone());
-    let stack = load_stack(&stack_paths, &parameters, overrides.region.as_ref().or(file.region.as_ref()))?;
+    let loaded = stack::read_whole(&sources, &parameters, overrides.region.as_ref().or(file.region.as_ref()))?;
 
-    let mut scenario = Scenario { stack, ..settings(file, origin, folder, overrides)? };
-    scenario.files.extend(paths.iter().cloned().chain(stack_paths));
+    let mut scenario = Scenario { stack: loaded.stack, ..settings(file, origin, folder, overrides)? };
+    scenario.files.extend(paths.iter().cloned().chain(loaded.files));
     workload::apply(entries, folder, overrides.trace.as_deref(), &mut scenario)?;
     managed::adapt(&mut scenario);
     Ok(scenario)
@@ -64,18 +65,23 @@ struct Document {
     folder: PathBuf,
 }
 
+/// A path, with its document if it has one.
+type Given<'a> = (&'a Path, Option<Node>);
+
 /// The scenario among `paths`, and the others. A file that does not parse is left for the stack reader to explain.
-fn sort_out(paths: &[PathBuf]) -> Result<(Option<Document>, Vec<PathBuf>), Diagnostic> {
+fn sort_out(paths: &[PathBuf]) -> Result<(Option<Document>, Vec<Given<'_>>), Diagnostic> {
     let mut scenario = None;
     let mut others = Vec::new();
     for path in paths {
-        match document::load(path).ok().filter(is_scenario) {
-            Some(node) if scenario.is_some() => {
+        match (!is_terraform(path)).then(|| document::load(path).ok()).flatten() {
+            Some(node) if is_scenario(&node) && scenario.is_some() => {
                 let error = Diagnostic::unusable("this is a second scenario").help("simulate one scenario at a time");
                 return Err(error.at(&node.position));
             }
-            Some(node) => scenario = Some(Document { node, folder: path.parent().unwrap_or(path).to_owned() }),
-            None => others.push(path.clone()),
+            Some(node) if is_scenario(&node) => {
+                scenario = Some(Document { node, folder: path.parent().unwrap_or(path).to_owned() });
+            }
+            parsed => others.push((path.as_path(), parsed)),
         }
     }
     Ok((scenario, others))
@@ -84,21 +90,20 @@ fn sort_out(paths: &[PathBuf]) -> Result<(Option<Document>, Vec<PathBuf>), Diagn
 fn is_scenario(node: &Node) -> bool {
     const OWN_KEYS: [&str; 8] =
         ["stack", "workload", "duration", "faults", "pricing", "assumptions", "plimsoll", "eni_trunking"];
-    node.entry("resources").is_none() && node.entries().iter().any(|entry| nearest(&entry.key, OWN_KEYS).is_some())
+    Format::of(node).is_none() && node.entries().iter().any(|entry| nearest(&entry.key, OWN_KEYS).is_some())
 }
 
-fn all_stack_paths(file: &File, origin: &Origin, folder: &Path, given: Vec<PathBuf>) -> Result<Vec<PathBuf>, Errors> {
-    let mut paths = Vec::new();
-    for (index, name) in file.stack.iter().enumerate() {
-        paths.push(beside(folder, name).map_err(|error| error.at(origin.locate(&format!("stack.{index}"))))?);
-    }
-    let named: Vec<_> = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
-    paths.extend(given.into_iter().filter(|path| !path.canonicalize().is_ok_and(|path| named.contains(&path))));
-    if paths.is_empty() {
+fn sources(file: &File, origin: &Origin, folder: &Path, given: Vec<Given>) -> Result<Sources, Errors> {
+    if file.stack.is_empty() && given.is_empty() {
         let help = "name its files under `stack`, or after the scenario on the command line";
         return Err(Diagnostic::unusable("there is no stack to simulate").help(help).at(origin.locate("stack")).into());
     }
-    Ok(paths)
+    let mut sources = Sources::default();
+    for (index, name) in file.stack.iter().enumerate() {
+        sources.add(&beside(folder, name).map_err(|error| error.at(origin.locate(&format!("stack.{index}"))))?, None);
+    }
+    given.into_iter().for_each(|(path, parsed)| sources.add(path, parsed));
+    Ok(sources)
 }
 
 /// The path of a file that a scenario in `folder` names.

@@ -3,22 +3,23 @@
 use plimsoll_catalog::Catalog;
 use plimsoll_model::{Diagnostic, Region};
 
-use crate::cloudformation::Parameters;
+use super::Parameters;
 use crate::document::{Node, Value};
+use crate::sources::Sources;
 
-const DEFAULT: &str = "us-east-1";
+pub const DEFAULT: &str = "us-east-1";
 
 /// Under these keys a template lists what it could use, and not what it does.
 const CHOICES: [&str; 7] = ["AllowedValues", "Conditions", "Description", "Fn::If", "Mappings", "Metadata", "Rules"];
 
-/// The region of the first zone that the parameters or the files name.
-pub fn of(documents: &[Node], parameters: &Parameters, notes: &mut Vec<Diagnostic>) -> Region {
+/// The region of the first zone that the parameters or the documents name.
+pub fn named(sources: &Sources, parameters: &Parameters) -> Option<Region> {
     let given = parameters.values().find_map(|value| of_zones(value));
-    given.or_else(|| documents.iter().find_map(named_in)).map(Region::from).unwrap_or_else(|| {
-        let assumption = Diagnostic::assumption(format!("the stack names no region: assumed {DEFAULT}"));
-        notes.push(assumption.help("set it with `--region`"));
-        DEFAULT.into()
-    })
+    given.or_else(|| sources.documents.iter().find_map(|(_, document)| named_in(document))).map(Region::from)
+}
+
+pub fn assumption() -> Diagnostic {
+    Diagnostic::assumption(format!("the stack names no region: assumed {DEFAULT}")).help("set it with `--region`")
 }
 
 fn named_in(node: &Node) -> Option<&'static str> {

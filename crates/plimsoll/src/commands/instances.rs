@@ -26,11 +26,11 @@ Examples:
   plimsoll instances --requirements needs.yaml --why t3.large
   plimsoll instances cluster.yaml")]
 pub struct Instances {
-    /// A CloudFormation template: list what each of its groups and Managed Instances providers may launch
+    /// The files and folders of a stack: list what each of its groups and Managed Instances providers may launch
     #[arg(conflicts_with_all = ["requirements", "purchase"])]
     stack: Vec<PathBuf>,
 
-    /// A value for one of the stack's parameters
+    /// Set a parameter or a Terraform variable of the stack; repeat for several
     #[arg(long = "parameter", value_name = "KEY=VALUE", value_parser = args::parameter, requires = "stack")]
     parameters: Vec<(String, String)>,
 

@@ -32,11 +32,11 @@ Examples:
   plimsoll simulate cluster.yaml --policy ecs,plimsoll --types 'c6a.*,m6a.*,r6a.*'
   plimsoll simulate scenario.yaml --format json --events events.jsonl")]
 pub struct Simulate {
-    /// A scenario, CloudFormation templates, or both
+    /// A scenario, the files and folders of a stack (CloudFormation, CDK, Terraform, AWS CLI JSON), or both
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 
-    /// Set a parameter of the stack; repeat for several
+    /// Set a parameter or a Terraform variable of the stack; repeat for several
     #[arg(long = "parameter", value_name = "KEY=VALUE", value_parser = args::parameter)]
     parameters: Vec<(String, String)>,
 

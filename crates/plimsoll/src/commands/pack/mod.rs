@@ -4,13 +4,12 @@ mod hosts;
 mod stack;
 mod workload;
 
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use plimsoll_catalog::{Catalog, DEFAULT_REGION, unpriced_note};
-use plimsoll_input::load_stack;
 use plimsoll_input::trace::task_list::TaskList;
+use plimsoll_input::{load_stack, may_be_stack};
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::{Architecture, Diagnostic, Errors, Resources};
 use plimsoll_planner::pack::{DEFAULT_STEPS, pack};
@@ -29,7 +28,7 @@ Examples:
   plimsoll pack tasks.csv --awsvpc --trunking --daemon-cpu 128 --daemon-memory 256
   plimsoll pack cluster.yaml services.yaml")]
 pub struct Pack {
-    /// A CSV file (cpu,memory_mib[,gpu][,count]), or templates (.yaml, .yml, .json, .template) with services
+    /// A CSV file (cpu,memory_mib[,gpu][,count]), or the files and folders of a stack with services
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 
@@ -57,7 +56,7 @@ pub struct Pack {
     #[arg(long)]
     trunking: bool,
 
-    /// Set a parameter of the stack; repeat for several
+    /// Set a parameter or a Terraform variable of the stack; repeat for several
     #[arg(long = "parameter", value_name = "KEY=VALUE", value_parser = args::parameter)]
     parameters: Vec<(String, String)>,
 
@@ -72,7 +71,7 @@ pub struct Pack {
 impl Pack {
     pub fn run(self) -> Result<(), Errors> {
         let (catalog, mut workload) =
-            if self.files.iter().all(|path| is_template(path)) { self.stack()? } else { self.list()? };
+            if self.files.iter().all(|path| may_be_stack(path)) { self.stack()? } else { self.list()? };
         workload.overhead += Resources::new(self.daemon_cpu, self.daemon_memory);
         workload.has_trunking |= self.trunking;
         let mut notes = std::mem::take(&mut workload.notes);
@@ -119,9 +118,9 @@ impl Pack {
     }
 
     fn list(&self) -> Result<(Catalog, Workload), Errors> {
-        let help = "a template's name ends in .yaml, .yml, .json or .template, and any other file is read as CSV";
+        let help = "a stack is a folder, or files that end in .yaml, .yml, .json, .template, .tf or .tfvars, and any other file is read as CSV";
         let [path] = &self.files[..] else {
-            return Err(Diagnostic::unusable("give one CSV file, or only templates").help(help).into());
+            return Err(Diagnostic::unusable("give one CSV file, or only stack files").help(help).into());
         };
         if self.cluster.is_some() || !self.parameters.is_empty() {
             return Err(Diagnostic::unusable("`--cluster` and `--parameter` are for templates").help(help).into());
@@ -129,13 +128,6 @@ impl Pack {
         let catalog = Catalog::for_region(self.common.region.as_ref().unwrap_or(&DEFAULT_REGION.into()))?;
         Ok((catalog, Workload::of_list(TaskList::load(path)?, self.awsvpc)))
     }
-}
-
-fn is_template(path: &Path) -> bool {
-    let is_one_of = |extension: &OsStr| {
-        ["yaml", "yml", "json", "template"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-    };
-    path.extension().is_some_and(is_one_of)
 }
 
 fn architecture(text: &str) -> Result<Architecture, &'static str> {

@@ -1,0 +1,101 @@
+//! The way in for every stack: from paths to sources of a known format, and from those to their readers.
+
+mod folder;
+mod format;
+mod search;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use plimsoll_catalog::Catalog;
+use plimsoll_model::{Diagnostic, Region};
+
+pub use self::format::may_be_stack;
+pub(crate) use self::format::{Format, is_terraform};
+pub use self::search::find_stacks;
+use crate::cloudformation;
+use crate::document::{self, Node};
+use crate::stack::{Parameters, Resource};
+
+/// The files of one stack, each parsed once.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sources {
+    pub documents: Vec<(Format, Node)>,
+    /// Folders of Terraform source, `.tf` files and `.tfvars` files, in the order given. Their reader parses them.
+    pub terraform: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
+    /// Why other files could not be added.
+    pub errors: Vec<Diagnostic>,
+    seen: BTreeSet<PathBuf>,
+}
+
+/// What a format's reader is given, and where it leaves all that it finds but resources.
+pub(crate) struct Context<'a> {
+    /// The values of `--parameter` and of a scenario's `parameters`.
+    pub parameters: &'a Parameters,
+    pub catalog: &'a Catalog,
+    /// Errors too.
+    pub notes: Vec<Diagnostic>,
+    /// The files that the reader opened itself.
+    pub files: Vec<PathBuf>,
+    /// The names of the parameters and variables that `parameters` could set.
+    pub declared: BTreeSet<String>,
+    /// The region that the files ask for. Unless the user chose one, they are read again if it is not the catalog's.
+    pub region: Option<Region>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(parameters: &'a Parameters, catalog: &'a Catalog) -> Self {
+        let (notes, files, declared, region) = Default::default();
+        Self { parameters, catalog, notes, files, declared, region }
+    }
+}
+
+impl Sources {
+    pub fn of(paths: &[impl AsRef<Path>]) -> Self {
+        let mut sources = Self::default();
+        paths.iter().for_each(|path| sources.add(path.as_ref(), None));
+        sources
+    }
+
+    /// Adds a file or a folder, unless it is already there. `parsed` is the file's document, if that is at hand.
+    pub fn add(&mut self, path: &Path, parsed: Option<Node>) {
+        if !self.seen.insert(identity(path)) {
+            return;
+        }
+        if path.is_dir() {
+            return folder::add(self, path).unwrap_or_else(|error| self.errors.push(error));
+        }
+        self.files.push(path.to_owned());
+        if format::is_terraform(path) {
+            return self.terraform.push(path.to_owned());
+        }
+        match parsed.map_or_else(|| document::load(path), Ok) {
+            Ok(document) => self.add_document(document),
+            Err(error) => self.errors.push(error),
+        }
+    }
+
+    pub fn add_document(&mut self, document: Node) {
+        match Format::of(&document) {
+            Some(format) => self.documents.push((format, document)),
+            None => self.errors.push(format::not_a_stack(&document)),
+        }
+    }
+
+    /// Evaluates the sources, with one call into the reader of each format.
+    pub fn resources(&self, context: &mut Context) -> Vec<Resource> {
+        let mut resources = Vec::new();
+        resources.extend(cloudformation::read(&self.all(Format::Template), &self.all(Format::Parameters), context));
+        resources
+    }
+
+    fn all(&self, format: Format) -> Vec<Node> {
+        self.documents.iter().filter(|(other, _)| *other == format).map(|(_, document)| document.clone()).collect()
+    }
+}
+
+/// What all the paths of one file have in common.
+pub(crate) fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}

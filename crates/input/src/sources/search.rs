@@ -1,0 +1,117 @@
+//! Finds the separate stacks among the files and folders that a linter is given.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use plimsoll_model::{Errors, Region};
+
+use super::{Format, Sources, folder, format, identity};
+use crate::document::Node;
+use crate::stack::{self, Loaded, Parameters};
+
+/// Folders of other people's code.
+const PASSED_OVER: [&str; 1] = ["node_modules"];
+
+/// Reads each stack among `paths`, searching folders to any depth.
+///
+/// A template is a stack, as are a plan, a state, a folder of Terraform source and a cloud assembly. One that another
+/// takes in, as a nested stack or a module, is read only there. The error is for arguments that are of no use;
+/// whatever is wrong with a stack's files is in its [`Loaded::errors`].
+pub fn find_stacks(paths: &[PathBuf], parameters: &Parameters, region: Option<&Region>) -> Result<Vec<Loaded>, Errors> {
+    let mut search = Search::default();
+    for path in paths {
+        if path.is_dir() {
+            search.named_folder(path)?;
+        } else {
+            search.named_file(path);
+        }
+    }
+    let stacks: Vec<_> = search.finish().iter().map(|sources| stack::read(sources, parameters, region)).collect();
+    let unknown = stack::unknown_parameters(parameters, &stacks);
+    if unknown.is_empty() { Ok(outermost(stacks)) } else { Err(Errors(unknown)) }
+}
+
+#[derive(Default)]
+struct Search {
+    stacks: Vec<Sources>,
+    /// The index of the stack of each file and folder that has one.
+    found: BTreeMap<PathBuf, usize>,
+    /// The files named that only give values to others.
+    parameter_files: Vec<(PathBuf, Node)>,
+    variable_files: Vec<PathBuf>,
+}
+
+impl Search {
+    fn stack(&mut self, path: &Path, make: impl FnOnce(&mut Sources)) {
+        self.found.entry(identity(path)).or_insert_with(|| {
+            let mut sources = Sources::default();
+            make(&mut sources);
+            self.stacks.push(sources);
+            self.stacks.len() - 1
+        });
+    }
+
+    fn named_file(&mut self, path: &Path) {
+        if format::is_terraform_source(path) && path.is_file() {
+            let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+            return self.stack(folder, |sources| sources.add(folder, None));
+        }
+        if format::is_terraform(path) && path.is_file() {
+            return self.variable_files.push(path.to_owned());
+        }
+        let named = Sources::of(&[path]);
+        match &*named.documents {
+            [(Format::Parameters, document)] => self.parameter_files.push((path.to_owned(), document.clone())),
+            _ => self.stack(path, |sources| *sources = named),
+        }
+    }
+
+    fn named_folder(&mut self, root: &Path) -> Result<(), Errors> {
+        let mut pending = vec![root.to_owned()];
+        let mut has_stack = false;
+        while let Some(folder) = pending.pop() {
+            let paths = folder::list(&folder)?;
+            if paths.iter().any(|path| format::is_terraform_source(path)) {
+                self.stack(&folder, |sources| sources.add(&folder, None));
+                has_stack = true;
+            }
+            for path in &paths {
+                let Some(document) = folder::stack_file(path).transpose() else { continue };
+                self.stack(path, |sources| match document {
+                    Ok(document) => sources.add(path, Some(document)),
+                    Err(error) => sources.errors.push(error),
+                });
+                has_stack = true;
+            }
+            let is_searched = |path: &PathBuf| {
+                path.is_dir() && !path.is_symlink() && !PASSED_OVER.iter().any(|name| path.ends_with(name))
+            };
+            pending.extend(paths.into_iter().rev().filter(is_searched));
+        }
+        if has_stack { Ok(()) } else { Err(folder::no_stack(root).into()) }
+    }
+
+    /// The stacks, each with the files of values that are meant for it.
+    fn finish(mut self) -> Vec<Sources> {
+        for sources in &mut self.stacks {
+            if !sources.terraform.is_empty() {
+                self.variable_files.iter().for_each(|path| sources.add(path, None));
+            }
+            if !sources.all(Format::Template).is_empty() {
+                self.parameter_files.iter().for_each(|(path, document)| sources.add(path, Some(document.clone())));
+            }
+        }
+        self.stacks
+    }
+}
+
+/// Leaves out each stack whose files another reads too, together with more.
+fn outermost(stacks: Vec<Loaded>) -> Vec<Loaded> {
+    let files: Vec<BTreeSet<_>> =
+        stacks.iter().map(|stack| stack.files.iter().map(|path| identity(path)).collect()).collect();
+    let larger: Vec<_> = files.iter().filter(|files| files.len() > 1).collect();
+    let is_part = |own: &BTreeSet<_>| {
+        !own.is_empty() && larger.iter().any(|other| other.len() > own.len() && own.is_subset(other))
+    };
+    stacks.into_iter().zip(&files).filter(|(_, own)| !is_part(own)).map(|(stack, _)| stack).collect()
+}
