@@ -101,6 +101,7 @@ impl<'a> Evaluator<'a> {
             name,
             properties,
             setup,
+            spellings: Vec::new(),
             handling: handling(),
         })
     }

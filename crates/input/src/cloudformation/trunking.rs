@@ -32,6 +32,7 @@ impl<'a> Evaluator<'a> {
                     name,
                     properties,
                     setup: Vec::new(),
+                    spellings: Vec::new(),
                 });
             }
             let warning = Diagnostic::warning(format!("`{id}` may change `awsvpcTrunking`, but its code is not run"));

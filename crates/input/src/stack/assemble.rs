@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use plimsoll_catalog::Catalog;
 use plimsoll_model::stack::Stack;
-use plimsoll_model::{Declared, Diagnostic, Position, Seconds};
+use plimsoll_model::{Declared, Diagnostic, Dialect, Position, Seconds};
 use serde::de::DeserializeOwned;
 
 use super::draft::Draft;
@@ -13,8 +13,8 @@ use super::zones::Zones;
 use super::{Kind, Resource};
 use crate::document::Value;
 
-/// What ids stand for. An id means something only within its file.
-pub struct ById<T>(BTreeMap<(Arc<str>, String), T>);
+/// What ids stand for. An id means something only within its file, but a Terraform address does in any.
+pub struct ById<T>(BTreeMap<(Option<Arc<str>>, String), T>);
 
 impl<T> Default for ById<T> {
     fn default() -> Self {
@@ -24,11 +24,13 @@ impl<T> Default for ById<T> {
 
 impl<T> ById<T> {
     pub fn insert(&mut self, resource: &Resource, value: T) {
-        self.0.insert((resource.properties.position.file.clone(), resource.id.clone()), value);
+        let is_address = resource.handling.dialect.is_some_and(Dialect::is_terraform);
+        let file = (!is_address).then(|| resource.properties.position.file.clone());
+        self.0.insert((file, resource.id.clone()), value);
     }
 
     pub fn get(&self, id: &str, from: &Position) -> Option<&T> {
-        self.0.get(&(from.file.clone(), id.to_owned()))
+        [Some(from.file.clone()), None].into_iter().find_map(|file| self.0.get(&(file, id.to_owned())))
     }
 }
 

@@ -1,9 +1,11 @@
 //! A resource's properties, on their way to the shape of the model's type.
 
-use plimsoll_model::{Declared, Diagnostic, Handling, Position, Written};
+use std::collections::BTreeMap;
+
+use plimsoll_model::{Declared, Diagnostic, Handling, Origin, Position, Written};
 use serde::de::DeserializeOwned;
 
-use super::{Resource, unmodelled};
+use super::{Resource, Spelling, unmodelled};
 use crate::de::{self, Open, Reading};
 use crate::document::{Entry, Node, Value, same_word};
 
@@ -66,6 +68,7 @@ pub struct Draft {
     /// Each counts only if the model reads the field at its position.
     assumptions: Vec<Diagnostic>,
     handling: Handling,
+    spellings: Vec<Spelling>,
 }
 
 impl Draft {
@@ -73,7 +76,15 @@ impl Draft {
         let (id, position) = (resource.id.clone(), resource.properties.position.clone());
         let mut assumptions = Vec::new();
         let entries = settle(&resource.properties, &mut assumptions).entries().to_vec();
-        Self { id, position, entries, renamed: Vec::new(), assumptions, handling: resource.handling.clone() }
+        Self {
+            id,
+            position,
+            entries,
+            renamed: Vec::new(),
+            assumptions,
+            handling: resource.handling.clone(),
+            spellings: resource.spellings.clone(),
+        }
     }
 
     /// Removes a field, and returns it unless it is null.
@@ -117,6 +128,7 @@ impl Draft {
             de::read(&node).map_err(|errors| notes.extend(errors.0)).ok()?;
         origin.fields.extend(self.renamed.into_iter().map(|(field, written)| (field.to_owned(), written)));
         origin.handling = self.handling;
+        respell(&mut origin, &self.spellings);
         let is_read =
             |note: &Diagnostic| origin.fields.values().any(|field| Some(&field.position) == note.position.as_ref());
         notes.extend(self.assumptions.into_iter().filter(is_read));
@@ -132,6 +144,16 @@ impl Draft {
         }
         Some(Declared { id: self.id, value, origin })
     }
+}
+
+/// Gives each field the key that its file has for it.
+fn respell(origin: &mut Origin, spellings: &[Spelling]) {
+    let own: BTreeMap<_, _> =
+        spellings.iter().map(|Spelling { read, own }| ((&read.position, &read.key), own)).collect();
+    origin.fields.retain(|_, field| match own.get(&(&field.position, &field.key)).map(|own| (*own).clone()) {
+        Some(own) => own.map(|key| field.key = key).is_some(),
+        None => true,
+    });
 }
 
 pub fn written(entry: &Entry) -> Written {

@@ -1,7 +1,7 @@
 //! Reads providers, clusters, task definitions and services.
 
 use plimsoll_model::ecs::{CapacityProvider, Cluster, Service, TaskDefinition};
-use plimsoll_model::{Declared, Diagnostic, Origin, Seconds};
+use plimsoll_model::{Declared, Diagnostic, Dialect, Origin, Seconds};
 
 use super::assemble::Assembler;
 use super::draft::{Draft, items, written};
@@ -12,10 +12,13 @@ use crate::document::Node;
 const DEREGISTRATION_DELAY: Seconds = Seconds(300);
 
 impl Assembler<'_> {
-    pub fn trunking(&mut self, Resource { id, properties, .. }: &Resource) -> Option<()> {
-        let message =
-            format!("custom resources are not run: assumed that `{id}` switches on `awsvpcTrunking` for all instances");
-        self.note(Diagnostic::assumption(message).at(&properties.position));
+    pub fn trunking(&mut self, Resource { id, properties, handling, .. }: &Resource) -> Option<()> {
+        if handling.dialect == Some(Dialect::CloudFormation) {
+            let message = format!(
+                "custom resources are not run: assumed that `{id}` switches on `awsvpcTrunking` for all instances"
+            );
+            self.note(Diagnostic::assumption(message).at(&properties.position));
+        }
         self.stack.eni_trunking = true;
         Some(())
     }

@@ -21,7 +21,7 @@ mod zones;
 
 use std::collections::BTreeMap;
 
-use plimsoll_model::Handling;
+use plimsoll_model::{Handling, Written};
 
 pub use self::load::{Loaded, load_stack, read_stack};
 pub(crate) use self::load::{no_such_parameter, read, read_whole, shortlist, unknown_parameters};
@@ -71,4 +71,13 @@ pub(crate) struct Resource {
     /// What its instances write or run at boot apart from their user data.
     pub setup: Vec<Node>,
     pub handling: Handling,
+    /// The keys of `properties` that are not the file's own.
+    pub spellings: Vec<Spelling>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Spelling {
+    pub read: Written,
+    /// `None` for a default that the reader filled in.
+    pub own: Option<String>,
 }

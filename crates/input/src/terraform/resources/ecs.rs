@@ -11,7 +11,8 @@ use crate::stack::Kind;
 pub fn provider(provider: &mut Fields, links: &Links) {
     provider.rename("tags_all", "tags");
     links.follow(provider, "cluster", Kind::Cluster);
-    provider.within("auto_scaling_group_provider", &mut |group| links.follow(group, "auto_scaling_group_arn", Kind::Group));
+    provider
+        .within("auto_scaling_group_provider", &mut |group| links.follow(group, "auto_scaling_group_arn", Kind::Group));
     provider.within("managed_instances_provider.instance_launch_template", &mut |template| {
         template.within("instance_requirements", &mut groups::requirements);
         template.within("network_configuration", &mut |network| links.follow(network, "subnets", Kind::Subnet));
@@ -85,7 +86,8 @@ pub fn task_definition(definition: &mut Fields, address: &str) -> Result<(), Dia
         (_, Value::List(_)) => entry.node.clone(),
         (_, Value::Unknown(unknown)) => open_container(definition, unknown, &entry.position),
         _ => {
-            let error = Diagnostic::refused(format!("the `container_definitions` of `{address}` are not a list in JSON"));
+            let error =
+                Diagnostic::refused(format!("the `container_definitions` of `{address}` are not a list in JSON"));
             return Err(error.help("write them as `jsonencode([{ name = …, image = … }])`").at(&entry.position));
         }
     };
@@ -95,8 +97,11 @@ pub fn task_definition(definition: &mut Fields, address: &str) -> Result<(), Dia
 
 /// `node`, with all that is in it at the position of the text that it was parsed from.
 fn moved(node: &Node, position: &Position) -> Node {
-    let entry =
-        |entry: &Entry| Entry { key: entry.key.clone(), position: position.clone(), node: moved(&entry.node, position) };
+    let entry = |entry: &Entry| Entry {
+        key: entry.key.clone(),
+        position: position.clone(),
+        node: moved(&entry.node, position),
+    };
     let value = match &node.value {
         Value::List(items) => Value::List(items.iter().map(|item| moved(item, position)).collect()),
         Value::Map(entries) => Value::Map(entries.iter().map(entry).collect()),

@@ -61,6 +61,11 @@ fn encoded(script: &Node) -> Value {
 pub fn group(group: &mut Fields, links: &Links) {
     group.rename("name", "auto_scaling_group_name");
     group.rename("protect_from_scale_in", "new_instances_protected_from_scale_in");
+    group.rename("force_delete", "has_own_deletion");
+    // The provider's default differs from AWS's `Wait`.
+    group.within("instance_refresh.preferences", &mut |preferences| {
+        preferences.default("scale_in_protected_instances", Value::text("Ignore"));
+    });
     links.follow(group, "launch_configuration", Kind::LaunchConfiguration);
     group.rename("launch_configuration", "launch_configuration_name");
     links.follow(group, "vpc_zone_identifier", Kind::Subnet);
@@ -68,7 +73,8 @@ pub fn group(group: &mut Fields, links: &Links) {
     group.rename("initial_lifecycle_hook", "lifecycle_hook_specification_list");
     group.within("launch_template", &mut |template| specification(template, ["id", "name"], links));
 
-    let mut nested = |template: &mut Fields| specification(template, ["launch_template_id", "launch_template_name"], links);
+    let mut nested =
+        |template: &mut Fields| specification(template, ["launch_template_id", "launch_template_name"], links);
     group.within("mixed_instances_policy.launch_template", &mut |template| {
         template.within("launch_template_specification", &mut nested);
         template.within("override.launch_template_specification", &mut nested);

@@ -11,8 +11,10 @@ pub struct Links(BTreeMap<(Kind, String), Value>);
 
 impl Links {
     pub fn add(&mut self, kind: Kind, address: &str, name: &Node, attributes: &Node) {
-        let goes_by_name =
-            matches!(kind, Kind::LaunchTemplate | Kind::LaunchConfiguration | Kind::Group | Kind::Provider | Kind::Cluster);
+        let goes_by_name = matches!(
+            kind,
+            Kind::LaunchTemplate | Kind::LaunchConfiguration | Kind::Group | Kind::Provider | Kind::Cluster
+        );
         let target = if goes_by_name { name.value.clone() } else { Value::text(address) };
         let own = ["id", "arn", "arn_without_revision"].map(|key| attributes.get(key).and_then(Node::sketch));
         let family = name.sketch().filter(|_| kind == Kind::TaskDefinition);

@@ -56,10 +56,9 @@ impl<'a> Translator<'a> {
             _ => return,
         };
         let mut fields = Fields::new(&block.attributes);
-        self.links.follow(&mut fields, key, kind);
+        self.links.follow(&mut fields, "autoscaling_group_name", Kind::Group);
         if fields.text("service_namespace").is_none_or(|namespace| namespace == "ecs") {
-            let owner = block.attributes.get(key).filter(|_| kind != Kind::Group).or(fields.get(key));
-            let owner = owner.and_then(Node::sketch).unwrap_or_default();
+            let owner = fields.get(key).and_then(Node::sketch).unwrap_or_default();
             self.parts.entry((kind, owner.to_owned())).or_default().push(block);
         }
     }
@@ -77,7 +76,9 @@ impl<'a> Translator<'a> {
         }
         self.links.follow(&mut fields, "autoscaling_group_name", Kind::Group);
         match kind {
-            Kind::Trunking if (fields.text("name"), fields.text("value")) != (Some("awsvpcTrunking"), Some("enabled")) => {
+            Kind::Trunking
+                if (fields.text("name"), fields.text("value")) != (Some("awsvpcTrunking"), Some("enabled")) =>
+            {
                 return Ok(None);
             }
             Kind::Trunking | Kind::Subnet | Kind::WarmPool => {}
@@ -107,12 +108,20 @@ impl<'a> Translator<'a> {
         for tag in self.take_parts(Kind::Group, Some(name)).iter().filter_map(|part| part.attributes.entry("tag")) {
             group.append("tag", tag);
         }
+        // Before version 5 of the provider, a group could have a list of `tags` too.
+        if let Some(tags) = group.take("tags") {
+            group.append("tag", &tags);
+        }
+        group.rename("tag", "tags");
     }
 
     fn scalable_target(&mut self, target: &mut Fields) {
         for Block { address, attributes, .. } in self.take_parts(Kind::ScalableTarget, target.get("resource_id")) {
             let position = attributes.position.clone();
-            target.append("scheduled_actions", &Entry { key: address.as_str().into(), position, node: attributes.clone() });
+            target.append(
+                "scheduled_actions",
+                &Entry { key: address.as_str().into(), position, node: attributes.clone() },
+            );
         }
         target.within("scheduled_actions", &mut scaling::service_schedule);
     }
@@ -120,9 +129,11 @@ impl<'a> Translator<'a> {
     fn stray_schedules(&self) -> impl Iterator<Item = Diagnostic> {
         let strays = self.parts.iter().filter(|((kind, _), _)| *kind == Kind::ScalableTarget);
         strays.flat_map(|(_, parts)| parts).map(|Block { address, attributes, .. }| {
-            Diagnostic::warning(format!("`{address}` is left out, because the stack does not declare its scalable target"))
-                .help("declare the `aws_appautoscaling_target` in the same configuration")
-                .at(&attributes.position)
+            Diagnostic::warning(format!(
+                "`{address}` is left out, because the stack does not declare its scalable target"
+            ))
+            .help("declare the `aws_appautoscaling_target` in the same configuration")
+            .at(&attributes.position)
         })
     }
 }
