@@ -7,7 +7,7 @@ use plimsoll_model::group::{OnDemandStrategy, SpotStrategy};
 use plimsoll_model::{Purchase, Rate, Zone};
 
 use super::menu::{Menu, Offer};
-use super::{Group, PoolRefusal, Strategy};
+use super::{Group, GroupId, PoolRefusal, Strategy};
 use crate::Cloud;
 use crate::ec2::Refusal;
 
@@ -76,6 +76,18 @@ impl Strategy {
 }
 
 impl Cloud {
+    /// What `size` instances of a group cost if each comes from the pool that the group would try first.
+    pub fn fleet_rate(&self, id: GroupId, size: u32) -> Option<Rate> {
+        let Group { menu, spec, .. } = self.group(id)?;
+        let rate = |purchase, count: u32| {
+            let first = |zone| self.ranking(menu, purchase, zone).first().map(|quote| quote.rate);
+            let each = if count == 0 { Rate::ZERO } else { spec.availability_zones.iter().find_map(first)? };
+            Some(each.scaled(count.into(), 1))
+        };
+        let split = menu.distribution.split(size);
+        Some(rate(Purchase::OnDemand, split.on_demand)? + rate(Purchase::Spot, split.spot)?)
+    }
+
     /// The zone's pools as the group's strategy ranks them, whether or not they have capacity.
     pub(super) fn ranking(&self, menu: &Menu, purchase: Purchase, zone: &Zone) -> Vec<Quote> {
         let mut quotes: Vec<_> = (0..menu.offers.len()).filter_map(|at| self.quote(menu, at, purchase, zone)).collect();

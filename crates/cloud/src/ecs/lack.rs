@@ -163,13 +163,21 @@ impl Cloud {
             Some(_) => own == Some(id),
             None => self.cluster_joined(self.group_template(id)) == Some(cluster),
         };
-        self.groups().filter(move |(id, _)| serves(*id)).flat_map(move |(id, group)| {
-            let types = self.group_types(id).iter().filter_map(|name| self.catalog.get(name.as_str()));
-            types.flat_map(move |kind| {
-                let zones = group.spec.availability_zones.iter();
-                let zones = zones.filter(move |zone| self.catalog.is_offered(kind.name.as_str(), zone));
-                zones.map(move |zone| self.new_host(cluster, provider, kind, zone, self.group_template(id)))
-            })
+        let groups = self.groups().map(|(id, _)| id).filter(move |&id| serves(id));
+        groups.flat_map(move |id| self.group_hosts(id, cluster, provider))
+    }
+
+    pub(super) fn group_hosts(
+        &self,
+        id: GroupId,
+        cluster: ClusterId,
+        provider: Option<ProviderId>,
+    ) -> impl Iterator<Item = Host> {
+        let types = self.group_types(id).iter().filter_map(|name| self.catalog.get(name.as_str()));
+        types.flat_map(move |kind| {
+            let zones = self.group(id).into_iter().flat_map(|group| &group.spec.availability_zones);
+            let zones = zones.filter(move |zone| self.catalog.is_offered(kind.name.as_str(), zone));
+            zones.map(move |zone| self.new_host(cluster, provider, kind, zone, self.group_template(id)))
         })
     }
 

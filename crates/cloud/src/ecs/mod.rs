@@ -19,6 +19,7 @@ mod run_task;
 mod services;
 mod shrink;
 mod tasks;
+mod vacancy;
 mod zones;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -37,6 +38,7 @@ pub use run_task::{RunTask, Started};
 use serde::{Deserialize, Serialize};
 pub use services::{Request, Service};
 pub use tasks::{Task, TaskState};
+pub use vacancy::{Supplier, Vacancy};
 
 use crate::Cloud;
 use crate::ec2::InstanceId;
