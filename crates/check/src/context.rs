@@ -6,14 +6,23 @@
 use std::collections::BTreeMap;
 
 use plimsoll_catalog::{Catalog, InstanceType};
+use plimsoll_cloud::Cloud;
+use plimsoll_model::assumptions::EcsAssumptions;
 use plimsoll_model::ecs::{CapacityProvider, Cluster, GroupProvider, Service, Shape, Strategy, TaskDefinition};
 use plimsoll_model::group::{Group, LaunchTemplate};
+use plimsoll_model::scaling::{Scalable, ScalableTarget};
 use plimsoll_model::stack::Stack;
 use plimsoll_model::{Declared, GroupName, Resources, Time};
+
+use crate::pools::{self, Counts, Pool, Tenant};
 
 pub struct Context<'a> {
     pub stack: &'a Stack,
     pub catalog: &'a Catalog,
+    /// All of the stack that AWS would accept, deployed and not yet run.
+    pub cloud: &'a Cloud,
+    pub(crate) pools: Vec<Pool<'a>>,
+    targets: BTreeMap<Scalable, &'a Declared<ScalableTarget>>,
     types: BTreeMap<&'a GroupName, Vec<&'a InstanceType>>,
 }
 
@@ -38,11 +47,36 @@ fn is_declared<T>(resource: &&Declared<T>) -> bool {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(stack: &'a Stack, catalog: &'a Catalog) -> Self {
-        let mut context = Self { stack, catalog, types: BTreeMap::new() };
+    pub fn new(stack: &'a Stack, cloud: &'a Cloud) -> Self {
+        let targets = stack.scalable_targets.iter();
+        let targets = targets.filter_map(|it| Some((Scalable::from_resource_id(&it.resource_id)?, it))).collect();
+        let mut context =
+            Self { stack, catalog: cloud.catalog(), cloud, pools: Vec::new(), targets, types: BTreeMap::new() };
         let types = stack.groups.iter().filter_map(|g| Some((&g.value.auto_scaling_group_name, context.resolve(g)?)));
         context.types = types.collect();
+        context.pools = pools::gather(&context);
         context
+    }
+
+    pub(crate) fn tenants(&self) -> impl Iterator<Item = (&Pool<'a>, &Tenant<'a>)> {
+        self.pools.iter().flat_map(|pool| pool.tenants.iter().map(move |tenant| (pool, tenant)))
+    }
+
+    /// How many tasks a replica service has.
+    pub(crate) fn counts(&self, service: &Declared<Service>) -> Option<Counts> {
+        let name = Scalable::Service { cluster: service.cluster.clone(), name: service.service_name.clone() };
+        let target = self.targets.get(&name);
+        let has_bounds =
+            target.is_none_or(|it| it.origin.is_certain("min_capacity") && it.origin.is_certain("max_capacity"));
+        let limit = EcsAssumptions::default().service_size_limit;
+        let desired = service.desired_count.unwrap_or(Service::DEFAULT_DESIRED_COUNT);
+        let least = target.and_then(|target| target.min_capacity).unwrap_or(desired).min(limit);
+        let most = target.and_then(|target| target.max_capacity).unwrap_or(desired).clamp(least, limit);
+        (has_bounds && !service.is_daemon() && service.origin.is_certain("desired_count")).then_some(Counts {
+            least,
+            desired: desired.clamp(least, most),
+            most,
+        })
     }
 
     /// What an instance of this type offers to tasks, with or without ENI trunking as the account has it.
@@ -96,8 +130,11 @@ impl<'a> Context<'a> {
 
     /// What one of a service's tasks needs.
     pub fn shape(&self, service: &Service) -> Option<Shape> {
+        self.shape_of(self.definition(service)?)
+    }
+
+    pub fn shape_of(&self, definition: &Declared<TaskDefinition>) -> Option<Shape> {
         const SIZES: [&str; 4] = ["cpu", "memory", "memory_reservation", "resource_requirements"];
-        let definition = self.definition(service)?;
         let is_certain = |path: &str| definition.origin.is_certain(path);
         let sizes_all = definition.cpu.is_some() && definition.memory.is_some();
         let sizes = if sizes_all { &SIZES[3..] } else { &SIZES[..] };

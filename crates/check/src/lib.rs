@@ -7,6 +7,7 @@ pub mod rules;
 pub mod spelling;
 
 mod finding;
+mod pools;
 
 use std::sync::Arc;
 
@@ -20,9 +21,10 @@ pub use rules::Rule;
 
 /// What every rule finds in `stack`, in the order of the files.
 pub fn check(stack: &Stack, catalog: &Arc<Catalog>) -> Vec<Finding> {
-    let refusals = Cloud::new(Arc::clone(catalog), Settings::default()).deploy(stack).err().unwrap_or_default();
+    let mut cloud = Cloud::new(Arc::clone(catalog), Settings::default());
+    let refusals = cloud.deploy(stack).err().unwrap_or_default();
     let mut findings: Vec<_> = refusals.0.into_iter().filter_map(Finding::of_refusal).collect();
-    let context = Context::new(stack, catalog);
+    let context = Context::new(stack, &cloud);
     findings.extend(rules::ALL.iter().filter_map(|rule| rule.find).flat_map(|find| find(&context)));
     findings.sort_by(|a, b| (&a.position, a.rule, &a.message).cmp(&(&b.position, b.rule, &b.message)));
     findings.dedup();

@@ -1,7 +1,18 @@
 //! One rule a file.
 
 // Size and cost.
+mod architecture_mismatch;
+mod cold_start_launches_two;
+mod drain_cannot_finish;
+mod interfaces_limit_density;
+mod max_size_too_small;
+mod memory_strands_a_slot;
 mod spot_settings_unused;
+mod spread_defeats_scale_in;
+mod target_keeps_idle_instances;
+mod task_exceeds_smallest_type;
+mod task_fits_no_instance;
+mod weights_with_managed_scaling;
 
 // How resources are tied together.
 
@@ -22,6 +33,17 @@ pub const ALL: &[&Rule] = &[
     // What AWS refuses.
     //
     // Size and cost.
+    &architecture_mismatch::RULE,
+    &cold_start_launches_two::RULE,
+    &drain_cannot_finish::RULE,
+    &interfaces_limit_density::RULE,
+    &max_size_too_small::RULE,
+    &memory_strands_a_slot::RULE,
+    &spread_defeats_scale_in::RULE,
+    &target_keeps_idle_instances::RULE,
+    &task_exceeds_smallest_type::RULE,
+    &task_fits_no_instance::RULE,
+    &weights_with_managed_scaling::RULE,
     &spot_settings_unused::RULE,
     // How resources are tied together.
 ];
