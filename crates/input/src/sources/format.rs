@@ -36,7 +36,7 @@ pub fn is_terraform(path: &Path) -> bool {
 }
 
 pub fn is_terraform_source(path: &Path) -> bool {
-    ends_with(path, &[".tf", ".tofu"])
+    ends_with(path, &[".tf", ".tofu", ".tf.json", ".tofu.json"])
 }
 
 /// Whether a path is a folder, or has the ending of a stack file.

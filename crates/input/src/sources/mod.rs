@@ -10,12 +10,13 @@ use std::path::{Path, PathBuf};
 use plimsoll_catalog::Catalog;
 use plimsoll_model::{Diagnostic, Region};
 
+pub(crate) use self::folder::list;
 pub use self::format::may_be_stack;
 pub(crate) use self::format::{Format, is_terraform};
 pub use self::search::find_stacks;
-use crate::cloudformation;
 use crate::document::{self, Node};
 use crate::stack::{Parameters, Resource};
+use crate::{cloudformation, terraform};
 
 /// The files of one stack, each parsed once.
 #[derive(Clone, Debug, Default)]
@@ -87,6 +88,8 @@ impl Sources {
     pub fn resources(&self, context: &mut Context) -> Vec<Resource> {
         let mut resources = Vec::new();
         resources.extend(cloudformation::read(&self.all(Format::Template), &self.all(Format::Parameters), context));
+        let blocks = terraform::source::read(&self.terraform, context);
+        resources.extend(terraform::resources(blocks, &mut context.notes));
         resources
     }
 

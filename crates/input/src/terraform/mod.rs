@@ -4,6 +4,7 @@
 
 mod computed;
 mod resources;
+pub(crate) mod source;
 mod types;
 
 use plimsoll_model::Handling;
