@@ -14,7 +14,7 @@ use plimsoll_model::scaling::{Scalable, ScalableTarget};
 use plimsoll_model::stack::Stack;
 use plimsoll_model::{Declared, GroupName, Resources, Time};
 
-use crate::pools::{self, Counts, Pool, Tenant};
+use crate::pools::{self, Counts, Pool};
 
 pub struct Context<'a> {
     pub stack: &'a Stack,
@@ -56,10 +56,6 @@ impl<'a> Context<'a> {
         context.types = types.collect();
         context.pools = pools::gather(&context);
         context
-    }
-
-    pub(crate) fn tenants(&self) -> impl Iterator<Item = (&Pool<'a>, &Tenant<'a>)> {
-        self.pools.iter().flat_map(|pool| pool.tenants.iter().map(move |tenant| (pool, tenant)))
     }
 
     /// How many tasks a replica service has.

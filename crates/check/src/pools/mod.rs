@@ -2,14 +2,18 @@
 //!
 //! Sizes, daemons, ports and prices come from a cloud to which the stack was deployed, so that they are the simulator's.
 
+mod demand;
 mod gather;
 mod tenant;
 
-pub(crate) use gather::gather;
+use std::collections::BTreeMap;
+
+use demand::Demand;
+pub use gather::gather;
 use plimsoll_cloud::ecs::{Supplier, Vacancy};
 use plimsoll_model::ecs::{CapacityProvider, ManagedScaling};
 use plimsoll_model::group::Group;
-use plimsoll_model::{Declared, Rate, Resources};
+use plimsoll_model::{Declared, Rate};
 pub use tenant::{Counts, Tenant};
 
 use crate::{Context, Finding};
@@ -53,21 +57,14 @@ impl<'a> Pool<'a> {
 
     /// No fewer instances than this hold `count` tasks of each resident, whichever types are launched.
     pub fn fewest(&self, count: impl Fn(&Tenant, Counts) -> u32) -> u32 {
-        self.fewest_if(count, Vacancy::clone)
+        self.demand(count, Vacancy::clone).instances()
     }
 
-    /// [`Self::fewest`], if each vacancy were as `change` makes it.
-    pub fn fewest_if(&self, count: impl Fn(&Tenant, Counts) -> u32, change: impl Fn(&Vacancy) -> Vacancy) -> u32 {
-        let (mut alone, mut total, mut room) = (0, Resources::ZERO, Resources::ZERO);
-        for (tenant, counts) in self.residents() {
-            let (count, vacancies) = (count(tenant, counts), Vec::from_iter(tenant.usable().map(&change)));
-            alone = alone.max(count.div_ceil(vacancies.iter().map(Vacancy::slots).fold(1, u32::max)));
-            total += tenant.size.times(count);
-            room = vacancies.iter().map(|vacancy| vacancy.room).fold(room, Resources::greatest);
-        }
-        let amounts = |of: Resources| [of.cpu, of.memory_mib, of.gpu, of.interfaces];
-        let together = amounts(total).into_iter().zip(amounts(room)).map(|(needs, has)| needs.div_ceil(has.max(1)));
-        together.fold(alone, u32::max)
+    /// What `count` tasks of each resident would need, if each vacancy were as `change` makes it.
+    pub fn demand(&self, count: impl Fn(&Tenant, Counts) -> u32, change: impl Fn(&Vacancy) -> Vacancy) -> Demand {
+        self.residents().fold(Demand::default(), |demand, (tenant, counts)| {
+            demand.with(tenant.usable().map(&change), 0, count(tenant, counts))
+        })
     }
 
     /// So many instances hold `count` tasks of each resident, even if services share none and the smallest type comes.
@@ -116,6 +113,23 @@ impl<'a> Pool<'a> {
         let message = format!("{message}; its {desired} tasks take {before} instances where {after} would do{caveat}");
         Finding { message, ..finding }.costing(rate)
     }
+}
+
+/// The gravest finding for each `subject` among the tenants of all pools: services may share a definition, and providers
+/// a service, and then there is one thing to change.
+pub fn once_each<'c>(
+    context: &'c Context,
+    subject: impl Fn(&'c Tenant) -> &'c str,
+    inspect: impl Fn(&Context, &Pool, &Tenant) -> Option<Finding>,
+) -> Vec<Finding> {
+    let mut found = BTreeMap::<&str, Finding>::new();
+    for (pool, tenant) in context.pools.iter().flat_map(|pool| pool.tenants.iter().map(move |tenant| (pool, tenant))) {
+        let is_graver = |it: &Finding| found.get(subject(tenant)).is_none_or(|known| it.severity < known.severity);
+        if let Some(finding) = inspect(context, pool, tenant).filter(is_graver) {
+            found.insert(subject(tenant), finding);
+        }
+    }
+    found.into_values().collect()
 }
 
 /// `1 task`, `2 tasks`.

@@ -1,8 +1,10 @@
+use std::collections::BTreeMap;
+
 use plimsoll_catalog::InstanceType;
 use plimsoll_model::group::{Group, LaunchTemplate};
 use plimsoll_model::{Architecture, Declared};
 
-use crate::pools::{OVERRIDES, Pool, Tenant};
+use crate::pools::{OVERRIDES, Pool, Tenant, once_each};
 use crate::{Context, Finding, Rule, Severity, spelling};
 
 pub const RULE: Rule = Rule {
@@ -11,14 +13,15 @@ pub const RULE: Rule = Rule {
     summary: "The image, the instance types and the tasks are not all x86 or all Arm.",
     documentation: "\
 An instance type boots only an image of its own architecture, so a Graviton type with an x86 image
-fails at every launch. A task that names a `CpuArchitecture` is placed only on such instances. Managed
-scaling does not look at that, and launches instances on which the task cannot start.
+fails at every launch. A task that names a `CpuArchitecture` is placed only on such instances.
+Managed scaling does not look at that, and launches instances on which the task cannot start.
 
-An image's architecture is known only from the path of one of AWS's public parameters, and the rule is
-silent about any other image. A group of both architectures under a task that needs one is a note.
+An image's architecture is known only from the path of one of AWS's public parameters, and the rule
+is silent about any other image. A group of both architectures under a task that needs one is a
+note.
 
-Use the image for the types' architecture, give an override a launch template of its own, or build the
-task for the instances that it gets.
+Use the image for the types' architecture, give an override a launch template of its own, or build
+the task for the instances that it gets.
 
 Source: [Task definitions for 64-bit ARM workloads](https://docs.aws.amazon.com/AmazonECS/latest/developerguide/ecs-arm64.html).",
     find: Some(find),
@@ -27,12 +30,16 @@ Source: [Task definitions for 64-bit ARM workloads](https://docs.aws.amazon.com/
 const OF_TASK: &str = "runtime_platform.cpu_architecture";
 
 fn find(context: &Context) -> Vec<Finding> {
-    let images = context.stack.groups.iter().filter_map(|group| inspect_image(context, group));
+    let images = context.stack.groups.iter().filter_map(|group| Some((&group.id, inspect_image(context, group)?)));
+    let images: BTreeMap<_, _> = images.collect();
     // Until its image and its types agree, a group has no architecture to hold a task against.
-    let sound = context.pools.iter().filter(|pool| pool.group.is_none_or(|it| inspect_image(context, it).is_none()));
-    let tasks =
-        sound.flat_map(|pool| pool.tenants.iter().filter_map(move |tenant| inspect_task(context, pool, tenant)));
-    images.chain(tasks).collect()
+    let is_sound = |pool: &Pool| pool.group.is_none_or(|group| !images.contains_key(&group.id));
+    let tasks = once_each(
+        context,
+        |tenant| &tenant.definition.id,
+        |context, pool, tenant| inspect_task(context, pool, tenant).filter(|_| is_sound(pool)),
+    );
+    images.into_values().chain(tasks).collect()
 }
 
 fn known_architecture(template: &Declared<LaunchTemplate>) -> Option<Architecture> {

@@ -9,11 +9,11 @@ pub const RULE: Rule = Rule {
     summary: "From zero, managed scaling launches two instances even for one task.",
     documentation: "\
 An empty group with a waiting task reports 200, and so goes to two instances whatever is waiting. If
-one would have done, the other is removed after about 15 minutes, provided that no task was spread to
-it. That is cents on a small type, and adds up on a GPU type that wakes many times a day.
+one would have done, the other is removed after about 15 minutes, provided that no task was spread
+to it. That is cents on a small type, and adds up on a GPU type that wakes many times a day.
 
-The rule is silent where the stack's services always need two instances, and leaves a target below 100
-to `target-keeps-idle-instances`.
+The rule is silent where the stack's services always need two instances, and leaves a target below
+100 to `target-keeps-idle-instances`.
 
 If one instance is always enough, set the maximum size to 1. A minimum of 1 avoids cold starts, and
 pays for that instance all month.
@@ -41,11 +41,14 @@ fn inspect(context: &Context, pool: &Pool) -> Option<Finding> {
         each.unwrap_or_default()
     );
     let kept = pool.extra_rate(context, 0, 1).map(|rate| format!(" at {} a month", rate.over(Seconds::MONTH)));
-    let help = format!(
-        "if that adds up, set {} where one instance is always enough, or {} to keep one{}",
-        spelling::setting(&group.origin, "max_size", 1),
+    let mut help = format!(
+        "if that adds up, set {} to keep one{}",
         spelling::setting(&group.origin, "min_size", 1),
         kept.unwrap_or_default()
     );
+    // A deployment may double a service.
+    if pool.fewest(|_, counts| counts.most * 2) <= 1 {
+        help += &format!(", or {} if one is always enough", spelling::setting(&group.origin, "max_size", 1));
+    }
     Some(Finding::new(&RULE, group, "min_size", message, help))
 }

@@ -1,6 +1,7 @@
 use plimsoll_model::Declared;
 use plimsoll_model::ecs::{CapacityProvider, LaunchType, Service};
 
+use crate::pools::counted;
 use crate::{Context, Finding, Rule, Severity, spelling};
 
 pub const RULE: Rule = Rule {
@@ -8,10 +9,11 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A service's deployment bounds allow neither a start nor a stop, so its tasks cannot be replaced.",
     documentation: "\
-To replace a task, ECS must start a new one within the maximum percent, or stop an old one within the
-minimum healthy percent. The maximum is rounded down and the minimum up, so one task at 50% and 150%
-allows neither. Deployments then stick. A draining instance keeps its task: managed draining holds it,
-and bills for it, for 48 hours, and Managed Instances for up to 7 days. Then the task is killed.
+To replace a task, ECS must start a new one within the maximum percent, or stop an old one within
+the minimum healthy percent. The maximum is rounded down and the minimum up, so one task at 50% and
+150% allows neither. Deployments then stick. A draining instance keeps its task: managed draining
+holds it, and bills for it, for 48 hours, and Managed Instances for up to 7 days. Then the task is
+killed.
 
 The rule tests the desired count, and the minimum of service auto scaling.
 
@@ -53,7 +55,7 @@ fn inspect<'a>(context: &Context<'a>, service: &'a Declared<Service>) -> Option<
     };
     let message = format!(
         "at {}, `{}` can neither stop one ({}% must stay healthy) nor start one ({}% may run): a draining instance {held}, and deployments stick",
-        crate::pools::counted(count, "task"),
+        counted(count, "task"),
         service.id,
         service.minimum_healthy_percent(),
         service.maximum_percent(),

@@ -10,13 +10,14 @@ pub const RULE: Rule = Rule {
     summary: "Tasks in `awsvpc` mode run out of network interfaces long before CPU or memory.",
     documentation: "\
 Each `awsvpc` task takes one of its instance's network interfaces, and an m5.large has two to give.
-The account setting `awsvpcTrunking` raises that to ten. Burstable and some older types cannot trunk.
-Managed Instances trunks by itself wherever the type can.
+The account setting `awsvpcTrunking` raises that to ten. Burstable and some older types cannot
+trunk. Managed Instances trunks by itself wherever the type can.
 
-A stack does not show an account's settings, so trunking counts as off unless the stack switches it on
-or `--trunking` says so. The rule speaks where the services, at their largest, need more instances
-for their interfaces than for anything else. The cost is that of the instances that the desired count
-would no longer need, and is given for a service that has a group to itself.
+A stack does not show an account's settings, so trunking counts as off unless the stack switches it
+on or `--trunking` says so. The rule speaks where the services, at their largest, need more
+instances for their interfaces than for anything else, and is a note if only some types are limited
+so. The cost is that of the instances that the desired count would no longer need, and is given for
+a service that has a group to itself.
 
 Run `aws ecs put-account-setting-default --name awsvpcTrunking --value enabled` and replace the
 instances, or use `bridge` mode.
@@ -41,15 +42,19 @@ fn inspect(context: &Context, pool: &Pool) -> Option<Finding> {
     let is_limited = |it: &Vacancy| {
         it.registered.interfaces == interfaces(it, false) && it.slots() < with_interfaces(it, u32::MAX).slots()
     };
-    let limited = pool.residents().filter(|(tenant, _)| tenant.usable().all(is_limited));
+    // Managed Instances buys the type that is cheapest for the tasks, so one without the limit is enough.
+    let is_hit =
+        |it: &Tenant| if pool.group.is_some() { it.usable().any(is_limited) } else { it.usable().all(is_limited) };
+    let limited = pool.residents().filter(|(tenant, _)| is_hit(tenant));
     let (tenant, _) = limited.max_by_key(|(_, counts)| counts.most)?;
-    let can_trunk = tenant.usable().all(|vacancy| gain(vacancy) > 0);
+    let limiting = || tenant.usable().filter(|vacancy| is_limited(vacancy));
+    let can_trunk = limiting().all(|vacancy| gain(vacancy) > 0);
     let freed = |it: &Vacancy| with_interfaces(it, if can_trunk { it.room.interfaces + gain(it) } else { u32::MAX });
     let most = |_: &Tenant, counts: Counts| counts.most;
-    if pool.fewest(most) <= pool.fewest_if(most, freed) {
+    if pool.fewest(most) <= pool.demand(most, freed).instances() {
         return None;
     }
-    let vacancy = tenant.usable().min_by_key(|vacancy| (!can_trunk && gain(vacancy) > 0, vacancy.slots()))?;
+    let vacancy = limiting().min_by_key(|vacancy| (!can_trunk && gain(vacancy) > 0, vacancy.slots()))?;
     let message = format!(
         "{}{} has network interfaces for {} of `{}`, and would otherwise hold {}",
         if can_trunk { "without ENI trunking, " } else { "" },
@@ -66,5 +71,7 @@ fn inspect(context: &Context, pool: &Pool) -> Option<Finding> {
             format!("use types that support ENI trunking, which {} does not, or set {mode}", vacancy.instance_type)
         }
     };
-    Some(pool.with_saving(context, Finding::new(&RULE, tenant.definition, "network_mode", message, help), freed))
+    let finding =
+        pool.with_saving(context, Finding::new(&RULE, tenant.definition, "network_mode", message, help), freed);
+    Some(if tenant.usable().all(is_limited) { finding } else { finding.as_note() })
 }

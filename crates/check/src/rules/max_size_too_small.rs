@@ -1,3 +1,5 @@
+use plimsoll_cloud::ecs::Vacancy;
+
 use crate::pools::{Counts, Pool, Tenant, counted};
 use crate::{Context, Finding, Rule, Severity, spelling};
 
@@ -10,10 +12,10 @@ Managed scaling never passes a group's maximum size. Tasks that find no room wai
 deployment starts new tasks before it stops old ones, so a group that is full at its maximum cannot
 deploy at all, unless the minimum healthy percent lets a task stop first.
 
-Both are warnings. It is a note where a deployment has some room, and only goes in several rounds, and
-where service auto scaling may ask for more tasks than fit. The rule counts the fewest instances that
-could hold the tasks on the largest types, so it never asks for more than is needed. The size that it
-advises is enough for the smallest.
+Both are warnings. It is a note where a deployment has some room, and only goes in several rounds,
+and where service auto scaling may ask for more tasks than fit. The rule counts the fewest instances
+that could hold the tasks on the largest types, so a group that might do is left alone. The size
+that it advises is enough for the smallest.
 
 Raise the maximum size. It costs nothing until the instances are needed.
 
@@ -51,7 +53,8 @@ fn inspect(context: &Context, pool: &Pool) -> Option<Finding> {
 
 /// The worst that a maximum of `max` does, and whether that stops something from working.
 fn harm(pool: &Pool, max: u32) -> Option<(String, bool)> {
-    let at_rest = pool.fewest(|_, counts| counts.desired);
+    let demand = pool.demand(|_, counts| counts.desired, Vacancy::clone);
+    let at_rest = demand.instances();
     if at_rest > max {
         let tasks = pool.residents().map(|(_, counts)| counts.desired).fold(0, u32::saturating_add);
         return Some((
@@ -59,11 +62,11 @@ fn harm(pool: &Pool, max: u32) -> Option<(String, bool)> {
             true,
         ));
     }
-    let needs = |deployed: &Tenant, count: u32| {
-        pool.fewest(|tenant, counts| if tenant.id() == deployed.id() { count } else { counts.desired })
+    let needs = |deployed: &Tenant, counts: Counts, height: u32| {
+        demand.with(deployed.usable().cloned(), counts.desired, height - counts.desired).instances()
     };
     let surging = || pool.residents().filter(|(it, counts)| !it.is_split && surge(it, counts.desired) > counts.desired);
-    if let Some((tenant, _)) = surging().find(|(tenant, counts)| needs(tenant, counts.desired + 1) > max) {
+    if let Some((tenant, _)) = surging().find(|(tenant, counts)| needs(tenant, *counts, counts.desired + 1) > max) {
         let id = tenant.id();
         return Some((
             format!(
@@ -79,7 +82,8 @@ fn harm(pool: &Pool, max: u32) -> Option<(String, bool)> {
             false,
         ));
     }
-    let deployments = surging().map(|(tenant, counts)| (needs(tenant, surge(tenant, counts.desired)), tenant.id()));
+    let deployments =
+        surging().map(|(tenant, counts)| (needs(tenant, counts, surge(tenant, counts.desired)), tenant.id()));
     let (needed, id) = deployments.max().filter(|(needed, _)| *needed > max)?;
     Some((
         format!("a deployment of `{id}` needs at least {needed} to start all its new tasks at once: it goes in rounds"),

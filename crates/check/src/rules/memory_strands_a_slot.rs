@@ -1,7 +1,7 @@
 use plimsoll_cloud::ecs::{Lack, Vacancy};
 use plimsoll_model::Resources;
 
-use crate::pools::{Pool, Tenant, counted};
+use crate::pools::{Pool, Tenant, counted, once_each};
 use crate::{Context, Finding, Rule, Severity};
 
 pub const RULE: Rule = Rule {
@@ -35,7 +35,7 @@ struct Stranded<'v> {
 }
 
 fn find(context: &Context) -> Vec<Finding> {
-    context.tenants().filter_map(|(pool, tenant)| inspect(context, pool, tenant)).collect()
+    once_each(context, |tenant| &tenant.definition.id, inspect)
 }
 
 fn inspect(context: &Context, pool: &Pool, tenant: &Tenant) -> Option<Finding> {

@@ -1,7 +1,8 @@
 use plimsoll_cloud::ecs::Vacancy;
+use plimsoll_model::Seconds;
 use plimsoll_model::ecs::{Preference, Service};
 
-use crate::pools::{Pool, Tenant, counted};
+use crate::pools::{Pool, Tenant, counted, once_each};
 use crate::{Context, Finding, Rule, Severity, spelling};
 
 pub const RULE: Rule = Rule {
@@ -9,10 +10,10 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A service spreads over instances, so none empties and managed scaling removes none.",
     documentation: "\
-Managed scaling removes only instances without a task, and never moves one. A service that spreads by
-`instanceId` or `host` puts a task on every instance that a peak or a deployment brought, and when it
-shrinks it leaves one on each. With a target below 100 it also takes each spare instance, so another
-is launched, up to one instance a task.
+Managed scaling removes only instances without a task, and never moves one. A service that spreads
+by `instanceId` or `host` puts a task on every instance that a peak or a deployment brought, and
+when it shrinks it leaves one on each. With a target below 100 it also takes each spare instance, so
+another is launched, up to one instance a task.
 
 A service without a placement strategy spreads too. That is noted only under a target below 100. The
 rule is silent where a binpack comes first, and where the tasks could not share an instance anyway.
@@ -26,11 +27,7 @@ Source: [containers-roadmap 42](https://github.com/aws/containers-roadmap/issues
 const STRATEGY: &str = "placement_strategy";
 
 fn find(context: &Context) -> Vec<Finding> {
-    // A service that is split between providers has one strategy to change.
-    let mut findings: Vec<_> = context.tenants().filter_map(|(pool, tenant)| inspect(context, pool, tenant)).collect();
-    let mut seen = std::collections::BTreeSet::new();
-    findings.retain(|finding| seen.insert(finding.position.clone()));
-    findings
+    once_each(context, |tenant| tenant.id(), inspect)
 }
 
 /// The place of a spread by instance that no binpack or random choice comes before.
@@ -61,7 +58,7 @@ fn inspect(context: &Context, pool: &Pool, tenant: &Tenant) -> Option<Finding> {
         let (count, held, needed) = sizes.find(|(_, held, needed)| held > needed)?;
         message += &format!(": {count} tasks can keep {held} instances where {needed} would do");
         if let Some(rate) = pool.extra_rate(context, needed, held) {
-            let cost = rate.over(plimsoll_model::Seconds::MONTH);
+            let cost = rate.over(Seconds::MONTH);
             message += &format!(", for up to {cost} a month more{}", pool.price_caveat(context));
         }
     } else if min == max {

@@ -13,10 +13,10 @@ target of 90 keeps at least one instance empty, however full or empty the others
 reports 100, which is above such a target: it launches instances, removes them 15 minutes later, and
 starts again.
 
-Spare instances let tasks start at once, which can be worth their price, so the finding is a note. It
-is a warning where the spares are at least as many as the instances in use, or where nothing in the
-stack keeps the group from falling empty. The cost is that of the spares beside the fewest instances
-that hold the stack's services, or beside one instance if it has none.
+Spare instances let tasks start at once, which can be worth their price, so the finding is a note.
+It is a warning where the spares are at least as many as the instances in use, or where nothing in
+the stack keeps the group from falling empty. The cost is that of the spares beside the fewest
+instances that hold the stack's services, or beside one instance if it has none.
 
 Set the target to 100.
 

@@ -2,7 +2,7 @@ use plimsoll_catalog::InstanceType;
 use plimsoll_cloud::ecs::{Lack, Misfit, Vacancy};
 use plimsoll_model::Resources;
 
-use crate::pools::{Pool, Tenant};
+use crate::pools::{Pool, Tenant, once_each};
 use crate::{Context, Finding, Rule, Severity};
 
 pub const RULE: Rule = Rule {
@@ -26,7 +26,7 @@ Source: [Reserving ECS container instance memory](https://docs.aws.amazon.com/Am
 };
 
 fn find(context: &Context) -> Vec<Finding> {
-    context.tenants().filter_map(|(pool, tenant)| inspect(context, pool, tenant)).collect()
+    once_each(context, |tenant| &tenant.definition.id, inspect)
 }
 
 fn inspect(context: &Context, pool: &Pool, tenant: &Tenant) -> Option<Finding> {

@@ -10,9 +10,9 @@ pub const RULE: Rule = Rule {
     summary: "A group counts capacity in weighted units, and managed scaling counts instances.",
     documentation: "\
 Managed scaling works out a number of instances and sets it as the desired capacity. A group with
-instance weights, or with a `DesiredCapacityType` of vCPUs or memory, reads that number as units. With
-a weight of 4, a request for two instances gives one, and tasks go on waiting. AWS does not support
-weights on the group of a capacity provider.
+instance weights, or with a `DesiredCapacityType` of vCPUs or memory, reads that number as units.
+With a weight of 4, a request for two instances gives one, and tasks go on waiting. AWS does not
+support weights on the group of a capacity provider.
 
 Remove the weights, give the group's sizes in instances, and list types of about the same size.
 
