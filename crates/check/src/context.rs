@@ -40,6 +40,17 @@ impl Backed<'_> {
         self.settings.scaling().is_some()
             && self.provider.origin.is_certain("auto_scaling_group_provider.managed_scaling.status")
     }
+
+    /// Whether managed termination protection is known to be on.
+    pub fn is_protected(&self) -> bool {
+        self.settings.protects()
+            && self.provider.origin.is_certain("auto_scaling_group_provider.managed_termination_protection")
+    }
+
+    /// Whether the group's bounds leave nothing to scale.
+    pub fn has_fixed_size(&self) -> bool {
+        self.group.min_size == self.group.max_size
+    }
 }
 
 fn is_declared<T>(resource: &&Declared<T>) -> bool {
@@ -113,6 +124,12 @@ impl<'a> Context<'a> {
     pub fn cluster_of(&self, provider: &CapacityProvider) -> Option<&'a Declared<Cluster>> {
         let has_it = |cluster: &&Declared<Cluster>| cluster.capacity_providers.contains(&provider.name);
         self.stack.clusters.iter().find(has_it)
+    }
+
+    /// Whether the files themselves attach `provider` to `cluster`.
+    pub fn attaches(&self, cluster: &Declared<Cluster>, provider: &CapacityProvider) -> bool {
+        let index = cluster.capacity_providers.iter().position(|name| *name == provider.name);
+        index.is_some_and(|index| cluster.origin.fields.contains_key(&format!("capacity_providers.{index}")))
     }
 
     /// A service's cluster. It may be an assumed one.

@@ -6,8 +6,11 @@ pub mod context;
 pub mod rules;
 pub mod spelling;
 
+mod boot;
+mod drift;
 mod finding;
 mod pools;
+mod purchase;
 
 use std::sync::Arc;
 

@@ -15,6 +15,17 @@ mod task_fits_no_instance;
 mod weights_with_managed_scaling;
 
 // How resources are tied together.
+mod base_on_spot;
+mod deletion_will_hang;
+mod desired_capacity_pinned;
+mod few_spot_pools;
+mod instances_never_join;
+mod launch_type_bypasses_scaling;
+mod missing_managed_tag;
+mod protection_without_group_flag;
+mod refresh_blocked_by_protection;
+mod service_omits_default_strategy;
+mod warm_pool_without_check;
 
 use crate::{Context, Finding, Severity};
 
@@ -46,6 +57,17 @@ pub const ALL: &[&Rule] = &[
     &weights_with_managed_scaling::RULE,
     &spot_settings_unused::RULE,
     // How resources are tied together.
+    &base_on_spot::RULE,
+    &deletion_will_hang::RULE,
+    &desired_capacity_pinned::RULE,
+    &few_spot_pools::RULE,
+    &instances_never_join::RULE,
+    &launch_type_bypasses_scaling::RULE,
+    &missing_managed_tag::RULE,
+    &protection_without_group_flag::RULE,
+    &refresh_blocked_by_protection::RULE,
+    &service_omits_default_strategy::RULE,
+    &warm_pool_without_check::RULE,
 ];
 
 pub fn named(name: &str) -> Option<&'static Rule> {

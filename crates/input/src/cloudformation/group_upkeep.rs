@@ -1,9 +1,9 @@
 //! What a template says, outside a group's properties, about refreshing and deleting it.
 
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluator, call};
 use super::trunking::is_custom;
 use super::{id_in, mentions};
-use crate::document::{Entry, Value, same_word};
+use crate::document::{Entry, Node, Value, same_word};
 
 /// The calls with which code gets rid of protected instances.
 const FORCEFUL_CALLS: [&str; 4] =
@@ -35,18 +35,22 @@ impl<'a> Evaluator<'a> {
         let policy = group.node.get("DeletionPolicy");
         let name = group.node.field("properties.auto_scaling_group_name").and_then(|name| name.as_str());
         let is_group = |text: &str| Some(text) == name || text.split("${").any(|part| id_in(part) == &*group.key);
-        let customs = self.resources.values().filter(|entry| is_custom(&entry.node));
-        policy.is_some_and(|policy| policy.as_str() != Some("Delete"))
-            || customs.into_iter().any(|custom| mentions(&custom.node, &is_group) && self.may_use_force(custom))
+        let mut customs = self.resources.values().filter(|entry| is_custom(&entry.node));
+        let may_delete = |custom: &Entry| {
+            let function = self.function_of(&custom.node);
+            // Only code that is in the template can be ruled out.
+            let code = function.and_then(|function| function.field("properties.code.zip_file"));
+            function.into_iter().chain([&custom.node]).any(|node| mentions(node, &is_group))
+                && code.is_none_or(|code| mentions(code, &calls_with_force))
+        };
+        policy.is_some_and(|policy| policy.as_str() != Some("Delete")) || customs.any(|custom| may_delete(custom))
     }
 
-    /// Only code that is in the template can be ruled out.
-    fn may_use_force(&self, custom: &Entry) -> bool {
-        let is_harmless_function = |text: &str| {
-            let code = self.resources.get(id_in(text)).and_then(|entry| entry.node.field("properties.code.zip_file"));
-            code.is_some_and(|code| !mentions(code, &calls_with_force))
-        };
-        !custom.node.field("properties.service_token").is_some_and(|token| mentions(token, &is_harmless_function))
+    /// The resource whose ARN is the service token of `custom`.
+    fn function_of(&self, custom: &Node) -> Option<&'a Node> {
+        let (_, argument) = call(custom.field("properties.service_token")?)?;
+        let reference = argument.items().first().unwrap_or(argument).as_str()?;
+        Some(&self.resources.get(id_in(reference))?.node)
     }
 }
 

@@ -99,14 +99,18 @@ pub fn configure(
     let setup = setup.iter().filter_map(|script| Some((script.sketch()?.to_owned(), &script.position)));
     let mut unreadable = BTreeMap::new();
     for (script, position) in user_data.into_iter().chain(setup) {
-        for (variable, text) in bottlerocket(&script).unwrap_or_else(|| assignments(&script)) {
+        let toml = bottlerocket(&script);
+        let is_toml = toml.is_some();
+        for (variable, text) in toml.unwrap_or_else(|| assignments(&script)) {
             if UNMODELLED_SWITCHES.contains(&variable) && flag(&text) == Some(false) {
                 notes.push(unmodelled::warning(&template.id, &format!("`{variable}=false`"), Some(position)));
             }
             let Some(setting) = SETTINGS.iter().find(|setting| setting.variable == variable) else { continue };
             let path = format!("agent.{}", setting.field);
             if (setting.apply)(&mut template.value.agent, &text).is_some() {
-                template.origin.fields.insert(path, Written { key: variable.to_owned(), position: position.clone() });
+                let in_toml = setting.bottlerocket.filter(|_| is_toml);
+                let key = in_toml.map_or_else(|| variable.to_owned(), |[table, key]| format!("settings.{table}.{key}"));
+                template.origin.fields.insert(path, Written { key, position: position.clone() });
                 continue;
             }
             template.value.has_unseen_setup = true;

@@ -61,7 +61,6 @@ fn encoded(script: &Node) -> Value {
 pub fn group(group: &mut Fields, links: &Links) {
     group.rename("name", "auto_scaling_group_name");
     group.rename("protect_from_scale_in", "new_instances_protected_from_scale_in");
-    group.rename("force_delete", "has_own_deletion");
     // The provider's default differs from AWS's `Wait`.
     group.within("instance_refresh.preferences", &mut |preferences| {
         preferences.default("scale_in_protected_instances", Value::text("Ignore"));
