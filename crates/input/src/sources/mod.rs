@@ -15,7 +15,7 @@ pub use self::format::may_be_stack;
 pub(crate) use self::format::{Format, is_terraform};
 pub use self::search::find_stacks;
 use crate::document::{self, Node};
-use crate::stack::{Parameters, Resource};
+use crate::stack::{Doubts, Parameters, Resource};
 use crate::{cloudformation, terraform};
 
 /// The files of one stack, each parsed once.
@@ -37,6 +37,7 @@ pub(crate) struct Context<'a> {
     pub catalog: &'a Catalog,
     /// Errors too.
     pub notes: Vec<Diagnostic>,
+    pub doubts: Doubts,
     /// The files that the reader opened itself.
     pub files: Vec<PathBuf>,
     /// The names of the parameters and variables that `parameters` could set.
@@ -47,8 +48,8 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(parameters: &'a Parameters, catalog: &'a Catalog) -> Self {
-        let (notes, files, declared, region) = Default::default();
-        Self { parameters, catalog, notes, files, declared, region }
+        let (notes, doubts, files, declared, region) = Default::default();
+        Self { parameters, catalog, notes, doubts, files, declared, region }
     }
 }
 

@@ -11,7 +11,7 @@ use plimsoll_model::group::{AgentSettings, LaunchTemplate};
 use plimsoll_model::{Declared, Diagnostic, Written};
 
 use super::draft::{name_in, written};
-use super::{unmodelled, unseen};
+use super::{mime, unmodelled, unseen};
 use crate::document::{Entry, Node};
 
 const CLUSTER: &str = "ECS_CLUSTER";
@@ -95,6 +95,7 @@ pub fn configure(
     let text = user_data.map(|entry| Some((decoded(&template.id, entry, notes)?, &entry.position)));
     template.value.has_unseen_setup =
         text.as_ref().is_some_and(|text| text.as_ref().is_none_or(|(script, _)| unseen::is_in(script)));
+    template.origin.guessed.extend(matches!(text, Some(None)).then(|| "agent".to_owned()));
     let user_data = text.flatten();
     let setup = setup.iter().filter_map(|script| Some((script.sketch()?.to_owned(), &script.position)));
     let mut unreadable = BTreeMap::new();
@@ -114,6 +115,7 @@ pub fn configure(
                 continue;
             }
             template.value.has_unseen_setup = true;
+            template.origin.guessed.insert(path.clone());
             if variable != CLUSTER {
                 let message = format!(
                     "`{}` sets `{variable}` to `{text}`, which cannot be read: it is taken as unset",
@@ -136,7 +138,7 @@ fn decoded(id: &str, user_data: &Entry, notes: &mut Vec<Diagnostic>) -> Option<S
         notes.push(error.help("wrap it in `Fn::Base64`").at(&user_data.position));
         return None;
     }
-    let text = bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok());
+    let text = bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok()).and_then(|text| mime::decoded(&text));
     if text.is_none() {
         let message = format!("the user data of `{id}` cannot be read here: assumed the ECS agent's default settings");
         notes.push(Diagnostic::assumption(message).at(&user_data.position));

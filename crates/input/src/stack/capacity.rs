@@ -1,56 +1,34 @@
 //! Completes the groups of a stack: which exist, what they launch and which cluster that joins.
 
-use plimsoll_catalog::{Catalog, InstanceType};
-use plimsoll_model::ecs::{Cluster, GroupProvider, Service, Shape};
+use plimsoll_catalog::Catalog;
+use plimsoll_model::ecs::GroupProvider;
 use plimsoll_model::group::{Group, LaunchTemplate, TemplateSpecification};
 use plimsoll_model::stack::Stack;
-use plimsoll_model::{Architecture, ClusterName, Declared, Diagnostic, GroupName, ProviderName, TemplateName};
+use plimsoll_model::{Declared, Diagnostic, TemplateName};
 
-use super::complete::{assume, services_in, task_definition};
+use super::demand::Demand;
+use super::doubts::guess;
 use super::groups::zones_offering;
+use super::links;
 use super::zones::{ASSUMED_SPAN, listed};
 
 const ASSUMED_MAX_SIZE: u32 = 100;
-/// The families from which an instance type is assumed, if one of them holds the tasks.
-const USUAL_FAMILIES: [&str; 3] = ["m5", "m6g", "g4dn"];
-
-pub fn cluster_of<'a>(stack: &'a Stack, provider: &ProviderName) -> Option<&'a Declared<Cluster>> {
-    stack.clusters.iter().find(|cluster| cluster.capacity_providers.contains(provider))
-}
-
-/// The cluster that a group's user data names.
-pub fn joined_cluster<'a>(stack: &'a Stack, group: &Group) -> Option<&'a ClusterName> {
-    stack.launch_template(group.template_name()?.as_str())?.agent.cluster.as_ref()
-}
-
-/// Each group that a provider names, with that provider.
-fn provided(stack: &Stack) -> impl Iterator<Item = (GroupName, &ProviderName)> {
-    stack
-        .providers
-        .iter()
-        .filter_map(|provider| Some((provider.auto_scaling_group_provider.as_ref()?.group(), &provider.name)))
-}
-
-/// The cluster of a group's provider.
-fn served_cluster<'a>(stack: &'a Stack, group: &Group) -> Option<&'a Declared<Cluster>> {
-    cluster_of(stack, provided(stack).find(|(name, _)| *name == group.auto_scaling_group_name)?.1)
-}
+const GROUP_ARN: &str = "auto_scaling_group_provider.auto_scaling_group_arn";
+const OVERRIDES: &str = "mixed_instances_policy.launch_template.overrides";
 
 /// Pairs a provider whose group is missing with the one group that has no provider. Older templates look the
 /// group's ARN up through a custom resource.
 pub fn adopt_groups(stack: &mut Stack) {
-    let is_missing = |provider: &GroupProvider| stack.group(provider.group().as_str()).is_none();
+    let (groups, provided) = (links::groups(stack), links::provider_by_group(stack));
+    let is_missing = |provider: &GroupProvider| !groups.contains(&provider.group());
     let lacking = (0..stack.providers.len())
         .filter(|&index| stack.providers[index].auto_scaling_group_provider.as_ref().is_some_and(is_missing));
-    let free =
-        stack.groups.iter().filter(|group| provided(stack).all(|(name, _)| name != group.auto_scaling_group_name));
+    let free = stack.groups.iter().filter(|group| !provided.contains_key(&group.auto_scaling_group_name));
     let (&[index], &[group]) = (&*lacking.collect::<Vec<_>>(), &*free.collect::<Vec<_>>()) else { return };
     let provider = &mut stack.providers[index];
     let message = format!("the group of `{}` cannot be told from the stack: assumed `{}`", provider.id, group.id);
-    stack.notes.push(
-        Diagnostic::assumption(message)
-            .at(provider.origin.locate("auto_scaling_group_provider.auto_scaling_group_arn")),
-    );
+    stack.notes.push(Diagnostic::assumption(message).at(provider.origin.locate(GROUP_ARN)));
+    guess(provider, GROUP_ARN);
     if let Some(provider) = &mut provider.value.auto_scaling_group_provider {
         provider.auto_scaling_group_arn = group.auto_scaling_group_name.to_string();
     }
@@ -59,19 +37,19 @@ pub fn adopt_groups(stack: &mut Stack) {
 /// Where user data names no cluster, the image may. It is taken to be that of the group's provider, or the only
 /// cluster of a stack with only one group.
 pub fn join_clusters(stack: &mut Stack) {
-    for group in stack.groups.clone() {
-        let only = stack
-            .clusters
-            .first()
-            .filter(|_| stack.clusters.len() == 1 && stack.groups.len() == 1 && stack.providers.is_empty());
-        let Some(cluster) = served_cluster(stack, &group).or(only).map(|cluster| cluster.cluster_name.clone()) else {
-            continue;
-        };
-        let names = template_names(&group);
-        let templates =
-            stack.launch_templates.iter_mut().filter(|template| names.contains(&template.launch_template_name));
-        for template in templates.filter(|template| template.agent.cluster.is_none()) {
+    let (providers, clusters) = (links::provider_by_group(stack), links::cluster_by_provider(stack));
+    let templates = links::templates(stack);
+    let only = (stack.clusters.len() == 1 && stack.groups.len() == 1 && stack.providers.is_empty()).then_some(&0);
+    for group in &stack.groups {
+        let served = providers.get(&group.auto_scaling_group_name).and_then(|provider| clusters.get(provider));
+        let Some(cluster) = served.or(only).map(|&index| &stack.clusters[index].cluster_name) else { continue };
+        for &index in template_names(group).iter().filter_map(|name| templates.get(name)) {
+            let template = &mut stack.launch_templates[index];
+            if template.agent.cluster.is_some() {
+                continue;
+            }
             template.value.agent.cluster = Some(cluster.clone());
+            guess(template, "agent.cluster");
             if let Some(position) = &template.origin.position {
                 let message = format!(
                     "the user data of `{}` names no cluster: assumed that its instances join `{cluster}`",
@@ -96,16 +74,17 @@ pub fn template_names(group: &Group) -> Vec<TemplateName> {
 
 /// Assumes the groups that providers name and the stack lacks.
 pub fn groups(stack: &mut Stack, catalog: &Catalog) {
-    for provider in stack.providers.clone() {
+    let (mut groups, clusters) = (links::groups(stack), links::cluster_by_provider(stack));
+    let mut demand = Demand::new(stack, catalog);
+    for provider in &stack.providers {
         let Some(settings) = &provider.auto_scaling_group_provider else { continue };
         let name = settings.group();
-        if stack.group(name.as_str()).is_some() {
+        if !groups.insert(name.clone()) {
             continue;
         }
-        let cluster = cluster_of(stack, &provider.name).map(|cluster| &cluster.value);
-        let tasks = tasks_for(stack, cluster, Some(&provider.name));
-        let Some(chosen) = fitting_type(&tasks, None, catalog) else { continue };
-        let min_size = unscaled_instances(&tasks, cluster, settings, chosen);
+        let cluster = clusters.get(&provider.name).copied();
+        let Some(chosen) = demand.fitting_type(cluster, Some(&provider.name), None) else { continue };
+        let min_size = demand.unscaled_instances(cluster, &provider.name, settings.scaling().is_some(), chosen);
         let mut zones = zones_offering(std::slice::from_ref(&chosen.name), catalog);
         zones.truncate(ASSUMED_SPAN);
         let max_size = ASSUMED_MAX_SIZE.max(min_size);
@@ -115,7 +94,7 @@ pub fn groups(stack: &mut Stack, catalog: &Catalog) {
             chosen.name,
             listed(&zones)
         );
-        assume(stack, message, provider.origin.locate("auto_scaling_group_provider.auto_scaling_group_arn"));
+        stack.notes.push(Diagnostic::assumption(message).at(provider.origin.locate(GROUP_ARN)));
         let template_name = format!("{name}-template");
         let template = LaunchTemplate {
             launch_template_name: template_name.as_str().into(),
@@ -136,73 +115,22 @@ pub fn groups(stack: &mut Stack, catalog: &Catalog) {
     }
 }
 
-/// The instances that a group must keep for the services that managed scaling does not see.
-fn unscaled_instances(
-    tasks: &[(&Service, Shape)],
-    cluster: Option<&Cluster>,
-    settings: &GroupProvider,
-    chosen: &InstanceType,
-) -> u32 {
-    let has_default = cluster.is_some_and(|cluster| !cluster.default_capacity_provider_strategy.is_empty());
-    let has_strategy = |service: &Service| {
-        !service.capacity_provider_strategy.is_empty() || has_default && service.launch_type.is_none()
-    };
-    let unseen = tasks.iter().filter(|(service, _)| settings.scaling().is_none() || !has_strategy(service));
-    let instances = unseen.map(|(service, shape)| {
-        let each = if shape.ports.is_empty() { shape.size.copies_in(chosen.registers(false)) } else { 1 };
-        service.desired_count.unwrap_or(0).div_ceil(each.max(1))
-    });
-    instances.fold(0, u32::saturating_add)
-}
-
-/// The services that may run on a provider's instances, each with what one of its tasks needs.
-fn tasks_for<'a>(
-    stack: &'a Stack,
-    cluster: Option<&'a Cluster>,
-    provider: Option<&ProviderName>,
-) -> Vec<(&'a Service, Shape)> {
-    let may_use = |service: &&Declared<Service>| {
-        let strategy = &service.capacity_provider_strategy;
-        strategy.is_empty() || strategy.iter().any(|item| Some(&item.capacity_provider) == provider)
-    };
-    let services = cluster.into_iter().flat_map(|cluster| services_in(stack, cluster)).filter(may_use);
-    services
-        .filter_map(|service| Some((&service.value, task_definition(stack, &service.task_definition)?.shape())))
-        .collect()
-}
-
-/// The cheapest type that holds a task of each service, from a usual family if one does.
-fn fitting_type<'a>(
-    tasks: &[(&Service, Shape)],
-    image: Option<Architecture>,
-    catalog: &'a Catalog,
-) -> Option<&'a InstanceType> {
-    let architecture = image.or(tasks.iter().find_map(|(_, shape)| shape.architecture)).unwrap_or(Architecture::X86_64);
-    let suits =
-        |known: &&InstanceType| known.architecture == architecture && known.vcpus >= 2 && known.on_demand.is_some();
-    catalog.types().iter().filter(suits).min_by_key(|known| {
-        let room = known.registers(false);
-        let misfits = tasks.iter().filter(|(_, shape)| !shape.size.fits_in(room)).count();
-        (misfits, !USUAL_FAMILIES.contains(&known.family()), known.is_burstable, known.on_demand_rate())
-    })
-}
-
 /// Assumes the launch templates that groups name and the stack lacks.
 pub fn launch_templates(stack: &mut Stack) {
-    for index in 0..stack.groups.len() {
-        let group = stack.groups[index].clone();
-        for name in template_names(&group) {
-            if stack.launch_template(name.as_str()).is_none() {
+    let mut known = links::templates(stack);
+    for group in &mut stack.groups {
+        for name in template_names(group) {
+            if known.insert(name.clone(), stack.launch_templates.len()).is_none() {
                 let message = format!(
                     "the launch template `{name}` is not in the stack: assumed the ECS agent's default settings"
                 );
-                assume(stack, message, group.origin.position.as_ref());
+                stack.notes.push(Diagnostic::assumption(message).at(group.origin.position.as_ref()));
                 let template = LaunchTemplate { launch_template_name: name.clone(), ..LaunchTemplate::default() };
                 stack.launch_templates.push(Declared::assumed(name.as_str(), template));
             }
         }
         // A version's number counts the account's history, and the stack has one version of each template.
-        specifications(&mut stack.groups[index].value).for_each(|template| {
+        specifications(&mut group.value).for_each(|template| {
             template.version.take_if(|version| version.parse::<u32>().is_ok_and(|number| number > 1));
         });
     }
@@ -219,44 +147,34 @@ fn specifications(group: &mut Group) -> impl Iterator<Item = &mut TemplateSpecif
 
 /// Leaves out overrides whose types are unknown, and assumes a type for each group that is then left with none.
 pub fn instance_types(stack: &mut Stack, catalog: &Catalog) {
-    for index in 0..stack.groups.len() {
-        let had_open_overrides = drop_open_overrides(&mut stack.groups[index]);
-        let group = stack.groups[index].clone();
-        let Some(template) = group.template_name().and_then(|name| stack.launch_template(name.as_str())) else {
-            continue;
-        };
-        let position = group.origin.locate("mixed_instances_policy.launch_template.overrides");
+    let (providers, served) = (links::provider_by_group(stack), links::cluster_by_provider(stack));
+    let (templates, clusters) = (links::templates(stack), links::clusters(stack));
+    let mut demand = Demand::new(stack, catalog);
+    for group in &mut stack.groups {
+        let had_open_overrides = drop_open_overrides(group);
+        let Some(&index) = group.template_name().and_then(|name| templates.get(name)) else { continue };
+        let template = &mut stack.launch_templates[index];
+        let position = group.origin.locate(OVERRIDES);
         if !group.overrides().is_empty() || template.instance_type.is_some() || template.instance_requirements.is_some()
         {
-            if had_open_overrides {
-                assume(
-                    stack,
-                    format!("some instance types of `{}` have no value here: assumed only the others", group.id),
-                    position,
-                );
-            }
+            let message = format!("some instance types of `{}` have no value here: assumed only the others", group.id);
+            stack.notes.extend(had_open_overrides.then(|| Diagnostic::assumption(message).at(position)));
             continue;
         }
         let open_field = template.origin.fields.get("instance_type").map(|field| &field.position);
-        if !had_open_overrides && open_field.is_none() && template.origin.position.is_some() {
+        if !had_open_overrides && open_field.is_none() && template.origin.is_certain("instance_type") {
             continue;
         }
-        let provider =
-            provided(stack).find(|(name, _)| *name == group.auto_scaling_group_name).map(|(_, provider)| provider);
-        let cluster =
-            served_cluster(stack, &group).or_else(|| stack.cluster(template.agent.cluster.as_ref()?.as_str()));
-        let tasks = tasks_for(stack, cluster.map(|cluster| &cluster.value), provider);
-        let Some(chosen) = fitting_type(&tasks, template.image_architecture, catalog) else { continue };
+        let provider = providers.get(&group.auto_scaling_group_name);
+        let cluster = provider.and_then(|it| served.get(it)).or_else(|| clusters.get(template.agent.cluster.as_ref()?));
+        let Some(chosen) = demand.fitting_type(cluster.copied(), provider, template.image_architecture) else {
+            continue;
+        };
         let message = format!("the instance type of `{}` has no value here: assumed {}", group.id, chosen.name);
-        let assumption =
-            Diagnostic::assumption(message).help("if it is a parameter, set it with `--parameter NAME=VALUE`");
-        let assumption = assumption.at(open_field.or(position));
-        stack.notes.push(assumption);
-        let template = stack
-            .launch_templates
-            .iter_mut()
-            .find(|template| Some(&template.launch_template_name) == group.template_name());
-        template.into_iter().for_each(|template| template.value.instance_type = Some(chosen.name.clone()));
+        let help = "if it is a parameter, set it with `--parameter NAME=VALUE`";
+        stack.notes.push(Diagnostic::assumption(message).help(help).at(open_field.or(position)));
+        template.value.instance_type = Some(chosen.name.clone());
+        guess(template, "instance_type");
     }
 }
 
@@ -265,10 +183,11 @@ fn drop_open_overrides(Declared { value: group, origin, .. }: &mut Declared<Grou
     let Some(mixed) = &mut group.mixed_instances_policy else { return false };
     let overrides = &mut mixed.launch_template.overrides;
     let before = overrides.len();
-    let mut paths =
-        (0..).map(|index| format!("mixed_instances_policy.launch_template.overrides.{index}.instance_type"));
+    let mut paths = (0..).map(|index| format!("{OVERRIDES}.{index}.instance_type"));
     overrides.retain(|entry| {
         !(paths.next().is_some_and(|path| origin.fields.contains_key(&path)) && entry.instance_type.is_none())
     });
-    overrides.len() < before
+    let is_shorter = overrides.len() < before;
+    origin.guessed.extend(is_shorter.then(|| OVERRIDES.to_owned()));
+    is_shorter
 }

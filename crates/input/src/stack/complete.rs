@@ -2,15 +2,17 @@
 //!
 //! This file completes the ECS side, and [`capacity`] the groups under it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use plimsoll_catalog::Catalog;
 use plimsoll_model::ecs::{
-    CapacityProvider, Cluster, GroupProvider, LaunchType, ManagedScaling, NetworkMode, Service, Strategy, Switch,
-    TaskDefinition,
+    CapacityProvider, Cluster, GroupProvider, ManagedScaling, NetworkMode, Strategy, Switch, TaskDefinition,
 };
 use plimsoll_model::stack::Stack;
 use plimsoll_model::{ClusterName, Declared, Diagnostic, Position, ProviderName, Resources};
 
-use super::{capacity, image};
+use super::doubts::guess;
+use super::{capacity, image, links};
 
 const ASSUMED_TASK: Resources = Resources::new(256, 512);
 
@@ -18,6 +20,7 @@ pub fn complete(stack: &mut Stack, catalog: &Catalog) {
     task_definitions(stack);
     capacity::adopt_groups(stack);
     clusters(stack);
+    list_providers(stack);
     providers(stack);
     attach_providers(stack);
     capacity::join_clusters(stack);
@@ -34,49 +37,24 @@ pub fn assume(stack: &mut Stack, message: String, position: Option<&Position>) {
     stack.notes.push(Diagnostic::assumption(message).at(position));
 }
 
-/// The services of a cluster that need instances.
-pub fn services_in<'a>(stack: &'a Stack, cluster: &'a Cluster) -> impl Iterator<Item = &'a Declared<Service>> {
-    stack.services.iter().filter(|service| {
-        service.cluster == cluster.cluster_name
-            && !service.is_fargate(&cluster.default_capacity_provider_strategy)
-            && service.launch_type != Some(LaunchType::External)
-    })
-}
-
-/// The definition that `family` or `family:revision` stands for.
-pub fn task_definition<'a>(stack: &'a Stack, reference: &str) -> Option<&'a TaskDefinition> {
-    let (family, revision) =
-        reference.split_once(':').map_or((reference, None), |(family, revision)| (family, Some(revision)));
-    let mut revisions = stack
-        .task_definitions
-        .iter()
-        .map(|definition| &definition.value)
-        .filter(|definition| definition.family.as_str() == family);
-    match revision {
-        Some(revision) => revisions.nth(revision.parse::<usize>().ok()?.checked_sub(1)?),
-        None => revisions.next_back(),
-    }
-}
-
 fn task_definitions(stack: &mut Stack) {
-    for index in 0..stack.services.len() {
-        let service = stack.services[index].clone();
-        if service.task_definition.is_empty() || task_definition(stack, &service.task_definition).is_some() {
+    let mut known: BTreeSet<_> = links::task_definitions(stack).into_keys().collect();
+    for service in &mut stack.services {
+        if service.task_definition.is_empty() || known.contains(&service.task_definition) {
             continue;
         }
         // A revision's number counts the account's history, which a simulation does not have.
-        let family = service.task_definition.split(':').next().unwrap_or_default();
-        stack.services[index].value.task_definition = family.to_owned();
-        if task_definition(stack, family).is_none() {
+        let family = service.task_definition.split(':').next().unwrap_or_default().to_owned();
+        if known.insert(family.clone()) {
             let mode =
                 if service.origin.fields.contains_key("zones") { NetworkMode::Awsvpc } else { NetworkMode::Bridge };
-            stack
-                .task_definitions
-                .push(Declared::assumed(family, TaskDefinition::sized(family.into(), ASSUMED_TASK, mode, &[])));
+            let definition = TaskDefinition::sized(family.as_str().into(), ASSUMED_TASK, mode, &[]);
+            stack.task_definitions.push(Declared::assumed(&family, definition));
             let message =
                 format!("the task definition of `{}` is not in the stack: assumed {ASSUMED_TASK}", service.id);
-            assume(stack, message, service.origin.locate("task_definition"));
+            stack.notes.push(Diagnostic::assumption(message).at(service.origin.locate("task_definition")));
         }
+        service.value.task_definition = family;
     }
 }
 
@@ -86,8 +64,9 @@ fn clusters(stack: &mut Stack) {
     let associated: Vec<_> =
         associated.map(|cluster| mention(&cluster.cluster_name, cluster.origin.locate("cluster_name"))).collect();
     for (name, position) in associated {
-        assume_cluster(stack, &name, position.as_ref());
+        assume_alone(stack, &name, position.as_ref());
     }
+    let mut known = links::clusters(stack);
     let of_services = stack.services.iter().map(|service| mention(&service.cluster, service.origin.locate("cluster")));
     let of_providers = stack
         .providers
@@ -97,19 +76,27 @@ fn clusters(stack: &mut Stack) {
         Some(mention(template.agent.cluster.as_ref()?, template.origin.locate("agent.cluster")))
     });
     for (name, position) in of_services.chain(of_providers).chain(of_agents).collect::<Vec<_>>() {
-        if stack.cluster(name.as_str()).is_none() {
-            assume_cluster(stack, &name, position.as_ref());
-        }
+        cluster_index(stack, &mut known, &name, position.as_ref());
     }
 }
 
-fn assume_cluster(stack: &mut Stack, name: &ClusterName, position: Option<&Position>) {
+fn assume_alone(stack: &mut Stack, name: &ClusterName, position: Option<&Position>) {
     assume(stack, format!("the cluster `{name}` is not in the stack: assumed that it runs nothing else"), position);
-    if stack.cluster(name.as_str()).is_none() {
-        stack
-            .clusters
-            .push(Declared::assumed(name.as_str(), Cluster { cluster_name: name.clone(), ..Cluster::default() }));
-    }
+}
+
+/// The index of a cluster, which is assumed if it is not among those `known`.
+fn cluster_index(
+    stack: &mut Stack,
+    known: &mut BTreeMap<ClusterName, usize>,
+    name: &ClusterName,
+    position: Option<&Position>,
+) -> usize {
+    *known.entry(name.clone()).or_insert_with(|| {
+        assume_alone(stack, name, position);
+        let cluster = Cluster { cluster_name: name.clone(), ..Cluster::default() };
+        stack.clusters.push(Declared::assumed(name.as_str(), cluster));
+        stack.clusters.len() - 1
+    })
 }
 
 /// Whether the files leave it open which providers a cluster has.
@@ -117,48 +104,45 @@ fn is_open(cluster: &Declared<Cluster>) -> bool {
     cluster.origin.position.is_none() && !cluster.origin.fields.contains_key("capacity_providers")
 }
 
-fn is_used(stack: &Stack, provider: &ProviderName) -> bool {
-    let defaults = stack.clusters.iter().map(|cluster| &cluster.default_capacity_provider_strategy);
-    let strategies = defaults.chain(stack.services.iter().map(|service| &service.capacity_provider_strategy));
-    strategies.flat_map(|strategy| strategy.iter()).any(|item| item.capacity_provider == *provider)
+/// Gives a cluster the providers that name it, and an open one those that its services use.
+fn list_providers(stack: &mut Stack) {
+    let clusters = links::clusters(stack);
+    let of_services = stack.services.iter().flat_map(|service| {
+        let open = clusters.get(&service.cluster).filter(|&&index| is_open(&stack.clusters[index]));
+        service.capacity_provider_strategy.iter().filter_map(move |item| Some((*open?, item.capacity_provider.clone())))
+    });
+    let own = stack.providers.iter().filter_map(|it| Some((*clusters.get(it.cluster.as_ref()?)?, it.name.clone())));
+    let more: Vec<_> = of_services.chain(own).collect();
+    let mut listed: Vec<BTreeSet<_>> =
+        stack.clusters.iter().map(|cluster| cluster.capacity_providers.iter().cloned().collect()).collect();
+    for (index, name) in more {
+        if listed[index].insert(name.clone()) {
+            stack.clusters[index].value.capacity_providers.push(name);
+        }
+    }
 }
 
-/// Gives an open cluster the providers that its services use, and assumes those of any cluster that are missing.
+/// Assumes the providers that clusters list and the stack lacks.
 fn providers(stack: &mut Stack) {
-    for index in 0..stack.clusters.len() {
-        let cluster = stack.clusters[index].clone();
-        let mut names = cluster.capacity_providers.clone();
-        let services =
-            stack.services.iter().filter(|service| is_open(&cluster) && service.cluster == cluster.cluster_name);
-        let used = services.flat_map(|service| service.capacity_provider_strategy.iter());
-        let own = stack.providers.iter().filter(|provider| provider.cluster.as_ref() == Some(&cluster.cluster_name));
-        for name in used.map(|item| &item.capacity_provider).chain(own.map(|provider| &provider.name)) {
-            if !names.contains(name) {
-                names.push(name.clone());
-            }
-        }
-        names.retain(|name| {
-            let position = cluster.origin.locate("capacity_providers");
-            if CapacityProvider::is_fargate(name) || stack.provider(name.as_str()).is_some() {
+    let used = links::used_providers(stack);
+    let mut known: BTreeSet<_> = stack.providers.iter().map(|provider| provider.name.clone()).collect();
+    for Declared { value: cluster, origin, .. } in &mut stack.clusters {
+        cluster.capacity_providers.retain(|name| {
+            if CapacityProvider::is_fargate(name) || known.contains(name) {
                 return true;
             }
-            if !is_used(stack, name) {
-                assume(
-                    stack,
-                    format!("the capacity provider `{name}` is not in the stack: assumed that it has no instances"),
-                    position,
-                );
-                return false;
+            let is_used = used.contains(name);
+            let what = if is_used { "managed scaling to 100%" } else { "that it has no instances" };
+            let message = format!("the capacity provider `{name}` is not in the stack: assumed {what}");
+            stack.notes.push(Diagnostic::assumption(message).at(origin.locate("capacity_providers")));
+            if is_used {
+                known.insert(name.clone());
+                stack.providers.push(assumed_provider(name));
+            } else {
+                origin.guessed.insert("capacity_providers".to_owned());
             }
-            assume(
-                stack,
-                format!("the capacity provider `{name}` is not in the stack: assumed managed scaling to 100%"),
-                position,
-            );
-            stack.providers.push(assumed_provider(name));
-            true
+            is_used
         });
-        stack.clusters[index].value.capacity_providers = names;
     }
 }
 
@@ -180,65 +164,60 @@ fn assumed_provider(name: &ProviderName) -> Declared<CapacityProvider> {
 
 /// Finds a cluster for each group provider that stands alone. One that a strategy uses all the same is a mistake.
 fn attach_providers(stack: &mut Stack) {
-    for provider in stack.providers.clone() {
+    let (attached, used) = (links::cluster_by_provider(stack), links::used_providers(stack));
+    let (joined, mut clusters) = (links::joined_by_group(stack), links::clusters(stack));
+    let alone = stack.providers.iter().filter(|it| !attached.contains_key(&it.name) && !used.contains(&it.name));
+    for provider in alone.cloned().collect::<Vec<_>>() {
         let Some(group) = provider.auto_scaling_group_provider.as_ref().map(GroupProvider::group) else { continue };
-        if capacity::cluster_of(stack, &provider.name).is_some() || is_used(stack, &provider.name) {
-            continue;
-        }
-        let joined = stack.group(group.as_str()).and_then(|group| capacity::joined_cluster(stack, group));
-        let name = joined.or(stack.clusters.first().map(|cluster| &cluster.cluster_name)).cloned();
+        let name = joined.get(&group).or(stack.clusters.first().map(|cluster| &cluster.cluster_name)).cloned();
         let name = name.unwrap_or_else(|| Cluster::DEFAULT_NAME.into());
-        if stack.cluster(name.as_str()).is_none() {
-            assume_cluster(stack, &name, provider.origin.position.as_ref());
-        }
+        let index = cluster_index(stack, &mut clusters, &name, provider.origin.position.as_ref());
         let message =
             format!("the stack attaches `{}` to no cluster: assumed that it belongs to `{name}`", provider.id);
         assume(stack, message, provider.origin.position.as_ref());
-        let cluster = stack.clusters.iter_mut().find(|cluster| cluster.cluster_name == name);
-        cluster.into_iter().for_each(|cluster| cluster.value.capacity_providers.push(provider.name.clone()));
+        stack.clusters[index].value.capacity_providers.push(provider.value.name);
+        guess(&mut stack.clusters[index], "capacity_providers");
     }
 }
 
 /// Gives a provider to each cluster whose services would have no instances at all.
 fn providers_for_bare_clusters(stack: &mut Stack) {
-    for index in 0..stack.clusters.len() {
-        let cluster = &stack.clusters[index];
-        let name = cluster.cluster_name.clone();
-        let has_instances = cluster.capacity_providers.iter().any(|provider| !CapacityProvider::is_fargate(provider))
-            || stack.providers.iter().any(|provider| provider.cluster.as_ref() == Some(&name))
-            || stack.groups.iter().any(|group| capacity::joined_cluster(stack, group) == Some(&name));
-        if has_instances || !services_in(stack, cluster).any(|service| service.capacity_provider_strategy.is_empty()) {
+    let joined: BTreeSet<_> = links::joined_by_group(stack).into_values().collect();
+    let in_need = links::hosted_services(stack).filter(|(_, service)| service.capacity_provider_strategy.is_empty());
+    for index in in_need.map(|(index, _)| index).collect::<BTreeSet<_>>() {
+        let cluster = &mut stack.clusters[index];
+        let name = &cluster.cluster_name;
+        if joined.contains(name) || !cluster.capacity_providers.iter().all(CapacityProvider::is_fargate) {
             continue;
         }
-        let position = cluster.origin.position.clone();
         let message = format!(
             "the stack gives the cluster `{name}` no instances: assumed a provider with managed scaling to 100%"
         );
-        assume(stack, message, position.as_ref());
+        stack.notes.push(Diagnostic::assumption(message).at(cluster.origin.position.as_ref()));
         let provider = ProviderName::from(format!("{name}-hosts"));
         stack.providers.push(assumed_provider(&provider));
-        stack.clusters[index].value.capacity_providers.push(provider);
+        cluster.value.capacity_providers.push(provider);
+        guess(cluster, "capacity_providers");
     }
 }
 
 /// A service that names neither a launch type nor a strategy counts on its cluster's default.
 fn default_strategies(stack: &mut Stack) {
-    for index in 0..stack.clusters.len() {
-        let cluster = &stack.clusters[index];
-        let inherits = |service: &&Declared<Service>| {
-            service.launch_type.is_none() && service.capacity_provider_strategy.is_empty()
-        };
-        let heirs: Vec<_> = services_in(stack, cluster).filter(inherits).collect();
+    let mut has_daemon = BTreeMap::<_, bool>::new();
+    for (index, service) in links::hosted_services(stack) {
+        if service.launch_type.is_none() && service.capacity_provider_strategy.is_empty() {
+            *has_daemon.entry(index).or_default() |= service.is_daemon();
+        }
+    }
+    for (index, _) in has_daemon.into_iter().filter(|(_, has_daemon)| !has_daemon) {
+        let cluster = &mut stack.clusters[index];
         let provider = cluster.capacity_providers.iter().find(|provider| !CapacityProvider::is_fargate(provider));
-        if let Some(provider) = provider.cloned()
-            && is_open(cluster)
-            && !heirs.is_empty()
-            && !heirs.iter().any(|service| service.is_daemon())
-        {
+        if let Some(provider) = provider.filter(|_| is_open(cluster)).cloned() {
             let message =
                 format!("the default strategy of `{}` is not in the stack: assumed `{provider}`", cluster.cluster_name);
-            assume(stack, message, None);
-            stack.clusters[index].value.default_capacity_provider_strategy = Strategy::only(provider);
+            stack.notes.push(Diagnostic::assumption(message));
+            cluster.value.default_capacity_provider_strategy = Strategy::only(provider);
+            guess(cluster, "default_capacity_provider_strategy");
         }
     }
 }

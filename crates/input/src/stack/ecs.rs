@@ -5,8 +5,8 @@ use plimsoll_model::{Declared, Diagnostic, Dialect, Origin, Seconds};
 
 use super::assemble::Assembler;
 use super::draft::{Draft, items, written};
-use super::{Resource, unmodelled};
-use crate::document::Node;
+use super::{Kind, Resource, unmodelled};
+use crate::document::{Node, same_word};
 
 /// Elastic Load Balancing's default.
 const DEREGISTRATION_DELAY: Seconds = Seconds(300);
@@ -35,6 +35,9 @@ impl Assembler<'_> {
         {
             let zones = self.launch_zones(&resource.id, subnets, self.catalog.zones());
             managed.instance_launch_template.network_configuration.zones = zones;
+            let is_guess = self.known_zones(subnets).is_none() || self.grounds.doubts(subnets);
+            let path = "managed_instances_provider.instance_launch_template.network_configuration.zones";
+            provider.origin.guessed.extend(is_guess.then(|| path.to_owned()));
         }
         self.stack.providers.push(provider);
         Some(())
@@ -42,7 +45,8 @@ impl Assembler<'_> {
 
     pub fn cluster(&mut self, resource: &Resource, mut draft: Draft) -> Option<()> {
         draft.name("cluster_name", &resource.name);
-        let cluster = self.read(draft)?;
+        let cluster: Declared<Cluster> = self.read(draft)?;
+        self.names.insert(Kind::Cluster, cluster.cluster_name.as_str(), self.stack.clusters.len());
         self.stack.clusters.push(cluster);
         Some(())
     }
@@ -51,13 +55,16 @@ impl Assembler<'_> {
     pub fn association(&mut self, mut draft: Draft) -> Option<()> {
         draft.rename("cluster", "cluster_name");
         let Declared { value, origin, .. } = self.read::<Cluster>(draft)?;
-        match self.stack.clusters.iter_mut().find(|cluster| cluster.cluster_name == value.cluster_name) {
-            Some(cluster) => {
+        match self.names.first(Kind::Cluster, value.cluster_name.as_str()) {
+            Some(index) => {
+                let cluster = &mut self.stack.clusters[index];
+                cluster.origin.guessed.extend(origin.guessed);
                 cluster.value.capacity_providers = value.capacity_providers;
                 cluster.value.default_capacity_provider_strategy = value.default_capacity_provider_strategy;
                 cluster.origin.fields.extend(origin.fields.into_iter().filter(|(path, _)| path != "cluster_name"));
             }
             None => {
+                self.names.insert(Kind::Cluster, value.cluster_name.as_str(), self.stack.clusters.len());
                 let origin = Origin { position: None, ..origin };
                 self.stack.clusters.push(Declared { id: value.cluster_name.to_string(), value, origin });
             }
@@ -68,7 +75,8 @@ impl Assembler<'_> {
     pub fn task_definition(&mut self, resource: &Resource, mut draft: Draft) -> Option<()> {
         draft.name("family", &resource.name);
         let definition: Declared<TaskDefinition> = self.read(draft)?;
-        let earlier = self.stack.task_definitions.iter().filter(|other| other.family == definition.family).count();
+        let earlier = self.names.all(Kind::TaskDefinition, definition.family.as_str()).len();
+        self.names.insert(Kind::TaskDefinition, definition.family.as_str(), self.stack.task_definitions.len());
         self.task_definitions.insert(resource, format!("{}:{}", definition.family, earlier + 1));
 
         let Declared { id, origin, .. } = &definition;
@@ -107,9 +115,21 @@ impl Assembler<'_> {
         if let Some(subnets) = network.and_then(|network| network.entry("subnets")) {
             service.zones = self.known_zones(subnets).unwrap_or_default();
             origin.fields.insert("zones".to_owned(), written(subnets));
+            let is_guess = service.zones.is_empty() || self.grounds.doubts(subnets);
+            origin.guessed.extend(is_guess.then(|| "zones".to_owned()));
         }
         let balancers = resource.properties.field("load_balancers").map_or(&[][..], items);
-        service.deregistration_delay = balancers.iter().map(|balancer| self.deregistration_delay(&id, balancer)).max();
+        service.deregistration_delay =
+            balancers.iter().map(|balancer| self.deregistration_delay(&id, balancer, &mut origin)).max();
+        if resource
+            .properties
+            .entries()
+            .iter()
+            .any(|it| same_word(&it.key, "load_balancers") && self.grounds.doubts(it))
+        {
+            origin.guessed.insert("deregistration_delay".to_owned());
+        }
+        self.names.insert(Kind::Service, service.service_name.as_str(), self.stack.services.len());
         self.stack.services.push(Declared { id, value: service, origin });
         Some(())
     }
@@ -126,11 +146,12 @@ impl Assembler<'_> {
         Some(())
     }
 
-    fn deregistration_delay(&mut self, service: &str, balancer: &Node) -> Seconds {
+    fn deregistration_delay(&mut self, service: &str, balancer: &Node, origin: &mut Origin) -> Seconds {
         let group = balancer.field("target_group_arn").and_then(Node::as_str);
         group.and_then(|group| self.deregistration_delays.get(group, &balancer.position)).copied().unwrap_or_else(|| {
             let message = format!("the deregistration delay of `{service}` is not in the stack: assumed {DEREGISTRATION_DELAY}, AWS's default");
             self.note(Diagnostic::assumption(message).at(&balancer.position));
+            origin.guessed.insert("deregistration_delay".to_owned());
             DEREGISTRATION_DELAY
         })
     }

@@ -1,4 +1,4 @@
-//! Bounds the size of a stack, because assembling and completing one compares its resources with each other.
+//! Bounds the size of a stack.
 
 use std::collections::BTreeSet;
 
@@ -7,8 +7,8 @@ use plimsoll_model::{Diagnostic, Position};
 
 use super::{Resource, capacity};
 
-/// Four times what CloudFormation allows in a template, counting only those that bear on capacity.
-const MAX_RESOURCES: usize = 2_000;
+/// Forty times what CloudFormation allows in a template, counting only those that bear on capacity.
+const MAX_RESOURCES: usize = 20_000;
 
 pub fn check_declared(resources: &[Resource]) -> Result<(), Diagnostic> {
     let Some(extra) = resources.get(MAX_RESOURCES) else { return Ok(()) };
@@ -45,6 +45,6 @@ fn check_distinct<'a, T: Ord>(
 
 fn too_many(verb: &str, what: &str, position: Option<&Position>) -> Diagnostic {
     Diagnostic::unusable(format!("the stack {verb} more than {MAX_RESOURCES} {what}"))
-        .help("give the templates of one cluster at a time")
+        .help("give the files of one cluster at a time")
         .at(position)
 }

@@ -7,7 +7,7 @@ use plimsoll_catalog::Catalog;
 use plimsoll_model::stack::Stack;
 use plimsoll_model::{Diagnostic, Errors, Position, Region, nearest};
 
-use super::{Parameters, Resource, assemble, complete, limits, region};
+use super::{Doubts, Parameters, Resource, assemble, complete, limits, region};
 use crate::document::Node;
 use crate::sources::{Context, Sources};
 
@@ -75,17 +75,17 @@ fn fill(
 ) -> Result<(), Diagnostic> {
     let named = chosen.cloned().or_else(|| region::named(sources, parameters));
     let mut catalog = Catalog::for_region(&named.clone().unwrap_or_else(|| region::DEFAULT.into()))?;
-    let (mut resources, asked) = evaluate(loaded, sources, parameters, &catalog);
+    let (mut resources, mut doubts, asked) = evaluate(loaded, sources, parameters, &catalog);
     match asked.filter(|_| chosen.is_none()) {
         Some(asked) if asked != *catalog.region() => {
             catalog = Catalog::for_region(&asked)?;
-            resources = evaluate(loaded, sources, parameters, &catalog).0;
+            (resources, doubts, _) = evaluate(loaded, sources, parameters, &catalog);
         }
         None if named.is_none() => loaded.stack.notes.insert(0, region::assumption()),
         _ => {}
     }
     limits::check_declared(&resources)?;
-    let mut stack = assemble::assemble(resources, &catalog);
+    let mut stack = assemble::assemble(resources, doubts, &catalog);
     loaded.stack.notes.append(&mut stack.notes);
     limits::check_named(&stack)?;
     stack.notes = std::mem::take(&mut loaded.stack.notes);
@@ -94,19 +94,19 @@ fn fill(
     Ok(())
 }
 
-/// The resources, and the region that their files ask for.
+/// The resources, what is in doubt about them, and the region that their files ask for.
 fn evaluate(
     loaded: &mut Loaded,
     sources: &Sources,
     parameters: &Parameters,
     catalog: &Catalog,
-) -> (Vec<Resource>, Option<Region>) {
+) -> (Vec<Resource>, Doubts, Option<Region>) {
     let mut context = Context::new(parameters, catalog);
     let resources = sources.resources(&mut context);
     loaded.stack = Stack { region: catalog.region().clone(), notes: context.notes, ..Stack::default() };
     loaded.files.extend(context.files);
     loaded.declared = context.declared;
-    (resources, context.region)
+    (resources, context.doubts, context.region)
 }
 
 /// An error for each of `parameters` that no stack has, unless a file that could not be read may have it.

@@ -7,14 +7,19 @@ mod agent;
 mod assemble;
 mod capacity;
 mod complete;
+mod demand;
+mod doubts;
 mod draft;
 mod ecs;
 mod groups;
 mod image;
 mod limits;
+mod links;
 mod load;
+mod mime;
 mod region;
 mod scaling;
+mod settle;
 mod unmodelled;
 mod unseen;
 mod zones;
@@ -23,6 +28,7 @@ use std::collections::BTreeMap;
 
 use plimsoll_model::{Handling, Written};
 
+pub(crate) use self::doubts::Doubts;
 pub use self::load::{Loaded, load_stack, read_stack};
 pub(crate) use self::load::{no_such_parameter, read, read_whole, shortlist, unknown_parameters};
 use crate::document::Node;
@@ -32,6 +38,9 @@ pub type Parameters = BTreeMap<String, String>;
 
 /// Stands in for the id of the account.
 pub(crate) const ACCOUNT: &str = "123456789012";
+
+/// Stands in for the name of a CloudFormation stack, or ends what does.
+pub(crate) const STACK_NAME: &str = "stack";
 
 /// In an order in which each kind refers only to those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,7 +7,7 @@ use plimsoll_model::scaling::{
 
 use super::assemble::Assembler;
 use super::draft::{Draft, items, name_in};
-use super::{ACCOUNT, Resource};
+use super::{ACCOUNT, Kind, Resource};
 use crate::document::Node;
 
 impl Assembler<'_> {
@@ -84,18 +84,19 @@ impl Assembler<'_> {
             _ if is_known => return Some(resource_id.to_owned()),
             _ => Default::default(),
         };
-        let named: Vec<_> = self
-            .stack
-            .services
-            .iter()
-            .filter(|service| service.service_name.as_str() == name_in(name.as_str()))
-            .collect();
+        let named = self.names.all(Kind::Service, name_in(name.as_str()));
+        let named: Vec<_> = named.iter().map(|&index| &self.stack.services[index]).collect();
         // A cluster may be given by an ARN in one place and by a name in the other, both unknown.
         let only = named.first().filter(|_| !is_known && named.len() == 1);
         match named.iter().find(|service| service.cluster == cluster).or(only) {
             Some(service) => Some(format!("service/{}/{}", service.cluster, service.service_name)),
             None => {
-                self.orphan(&resource.id, &format!("`{resource_id}`"), Some(&resource.properties.position));
+                self.orphan(
+                    Kind::Service,
+                    &resource.id,
+                    &format!("`{resource_id}`"),
+                    Some(&resource.properties.position),
+                );
                 None
             }
         }

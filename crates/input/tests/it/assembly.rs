@@ -125,19 +125,19 @@ fn a_custom_resource_that_enables_trunking_is_honoured_as_an_assumption() {
 }
 
 #[test]
-fn a_stack_may_have_two_thousand_resources_over_all_its_files() {
+fn a_stack_may_have_twenty_thousand_resources_over_all_its_files() {
     let clusters = |prefix: &str, count: u32| {
         let lines = (0..count).map(|index| format!("  {prefix}{index}: {{Type: AWS::ECS::Cluster}}\n"));
         format!("Resources:\n{}", lines.collect::<String>())
     };
-    assert_eq!(load(&[&clusters("A", 1_500), &clusters("B", 500)]).unwrap().clusters.len(), 2_000);
-    let Errors(errors) = load(&[&clusters("A", 1_500), &clusters("B", 501)]).unwrap_err();
+    assert_eq!(load(&[&clusters("A", 19_500), &clusters("B", 500)]).unwrap().clusters.len(), 20_000);
+    let Errors(errors) = load(&[&clusters("A", 19_500), &clusters("B", 501)]).unwrap_err();
     assert_eq!((errors[0].level, errors[0].position.as_ref().unwrap().line), (Level::Unusable, 502));
 }
 
 #[test]
 fn a_stack_may_not_name_providers_without_end() {
-    let names = Vec::from_iter((0..2_001).map(|index| format!("p{index}"))).join(", ");
+    let names = Vec::from_iter((0..20_001).map(|index| format!("p{index}"))).join(", ");
     let text = format!("Resources: {{C: {{Type: AWS::ECS::Cluster, Properties: {{CapacityProviders: [{names}]}}}}}}");
-    assert_eq!(load(&[&text]).unwrap_err().0[0].message, "the stack names more than 2000 capacity providers");
+    assert_eq!(load(&[&text]).unwrap_err().0[0].message, "the stack names more than 20000 capacity providers");
 }
