@@ -33,7 +33,9 @@ pub fn diagnostics(diagnostics: &[Diagnostic]) {
     // Only a regular file can be read a second time: a pipe would be empty, or would block.
     let source = |file: &str| {
         let path = Path::new(file);
-        path.is_file().then(|| text::read(path, text::DOCUMENT_LIMIT_MIB).ok())?
+        path.is_file()
+            .then(|| text::read(path, text::DOCUMENT_LIMIT_MIB).ok())?
+            .filter(|text| !plimsoll_input::may_hold_secrets(text))
     };
     // If standard error is gone, there is nowhere left to say so.
     let _ = write!(anstream::stderr(), "{}", plimsoll_report::diagnostics::render(diagnostics, source));

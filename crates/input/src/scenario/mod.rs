@@ -19,8 +19,8 @@ use plimsoll_model::scenario::{HORIZON, Scenario};
 use plimsoll_model::{Diagnostic, Errors, Origin, Region, Seconds, nearest};
 
 use self::format::File;
-use crate::document::{self, Node};
-use crate::sources::{Format, Sources, is_terraform};
+use crate::document::Node;
+use crate::sources::{Format, Sources, is_terraform, load_document};
 use crate::spot_history::SpotHistory;
 use crate::{de, stack};
 
@@ -73,7 +73,7 @@ fn sort_out(paths: &[PathBuf]) -> Result<(Option<Document>, Vec<Given<'_>>), Dia
     let mut scenario = None;
     let mut others = Vec::new();
     for path in paths {
-        match (!is_terraform(path)).then(|| document::load(path).ok()).flatten() {
+        match (!is_terraform(path)).then(|| load_document(path).ok()).flatten() {
             Some(node) if is_scenario(&node) && scenario.is_some() => {
                 let error = Diagnostic::unusable("this is a second scenario").help("simulate one scenario at a time");
                 return Err(error.at(&node.position));

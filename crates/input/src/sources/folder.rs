@@ -51,6 +51,11 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
 
 /// The document of a file that was found in a folder, if it declares resources.
 pub fn stack_file(path: &Path) -> Result<Option<Node>, Diagnostic> {
+    if let Some(record) = format::may_be_document(path).then(|| crate::terraform::plan::load(path)).flatten() {
+        return record
+            .map(|document| Format::of(&document).map(|_| document))
+            .or_else(|error| if error.position.is_some() { Err(error) } else { Ok(None) });
+    }
     let text = (format::may_be_document(path) && path.is_file()).then(|| text::read(path, text::DOCUMENT_LIMIT_MIB));
     let Some(Ok(text)) = text else { return Ok(None) };
     match document::parse(&path.to_string_lossy(), &text) {

@@ -13,13 +13,18 @@ pub enum Format {
     Template,
     /// Values for the parameters of templates.
     Parameters,
+    /// A plan or a state.
+    Terraform,
 }
 
 impl Format {
     pub fn of(document: &Node) -> Option<Self> {
         type Test = fn(&Node) -> bool;
-        const TESTS: &[(Format, Test)] =
-            &[(Format::Template, cloudformation::is_template), (Format::Parameters, cloudformation::is_parameter_file)];
+        const TESTS: &[(Format, Test)] = &[
+            (Format::Terraform, crate::terraform::plan::is_plan_or_state),
+            (Format::Template, cloudformation::is_template),
+            (Format::Parameters, cloudformation::is_parameter_file),
+        ];
         TESTS.iter().find(|(_, is_in)| is_in(document)).map(|&(format, _)| format)
     }
 }
@@ -41,7 +46,7 @@ pub fn is_terraform_source(path: &Path) -> bool {
 
 /// Whether a path is a folder, or has the ending of a stack file.
 pub fn may_be_stack(path: &Path) -> bool {
-    path.is_dir() || may_be_document(path) || is_terraform(path)
+    path.is_dir() || may_be_document(path) || is_terraform(path) || ends_with(path, &[".tfstate"])
 }
 
 /// Whether a file that was not asked for by name is worth parsing.

@@ -72,7 +72,7 @@ impl Sources {
         if format::is_terraform(path) {
             return self.terraform.push(path.to_owned());
         }
-        match parsed.map_or_else(|| document::load(path), Ok) {
+        match parsed.map_or_else(|| load_document(path), Ok) {
             Ok(document) => self.add_document(document),
             Err(error) => self.errors.push(error),
         }
@@ -89,14 +89,18 @@ impl Sources {
     pub fn resources(&self, context: &mut Context) -> Vec<Resource> {
         let mut resources = Vec::new();
         resources.extend(cloudformation::read(&self.all(Format::Template), &self.all(Format::Parameters), context));
-        let blocks = terraform::source::read(&self.terraform, context);
-        resources.extend(terraform::resources(blocks, &mut context.notes));
+        resources.extend(terraform::read(&self.terraform, &self.all(Format::Terraform), context));
         resources
     }
 
     fn all(&self, format: Format) -> Vec<Node> {
         self.documents.iter().filter(|(other, _)| *other == format).map(|(_, document)| document.clone()).collect()
     }
+}
+
+/// Parses a file in YAML or JSON.
+pub(crate) fn load_document(path: &Path) -> Result<Node, Diagnostic> {
+    terraform::plan::load(path).unwrap_or_else(|| document::load(path))
 }
 
 /// What all the paths of one file have in common.

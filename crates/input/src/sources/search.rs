@@ -39,6 +39,8 @@ struct Search {
     /// The files named that only give values to others.
     parameter_files: Vec<(PathBuf, Node)>,
     variable_files: Vec<PathBuf>,
+    /// The plans and states named, each of which takes in its source if that is named too.
+    records: Vec<(PathBuf, Node)>,
 }
 
 impl Search {
@@ -62,6 +64,7 @@ impl Search {
         let named = Sources::of(&[path]);
         match &*named.documents {
             [(Format::Parameters, document)] => self.parameter_files.push((path.to_owned(), document.clone())),
+            [(Format::Terraform, document)] => self.records.push((path.to_owned(), document.clone())),
             _ => self.stack(path, |sources| *sources = named),
         }
     }
@@ -93,6 +96,17 @@ impl Search {
 
     /// The stacks, each with the files of values that are meant for it.
     fn finish(mut self) -> Vec<Sources> {
+        for (path, document) in std::mem::take(&mut self.records) {
+            let beside =
+                identity(&path).parent().and_then(|folder| self.found.get(folder)).map(|&index| &self.stacks[index]);
+            let source = beside
+                .into_iter()
+                .chain(&self.stacks)
+                .find(|sources| !sources.terraform.is_empty() && sources.documents.is_empty());
+            let mut sources = source.cloned().unwrap_or_default();
+            sources.add(&path, Some(document));
+            self.stacks.push(sources);
+        }
         for sources in &mut self.stacks {
             if !sources.terraform.is_empty() {
                 self.variable_files.iter().for_each(|path| sources.add(path, None));

@@ -5,4 +5,6 @@ mod cloudformation;
 mod documents;
 mod scenario;
 mod templates;
+mod terraform_plan;
+mod terraform_resources;
 mod trace;

@@ -6,6 +6,7 @@ mod instances;
 mod pack;
 mod scenario_keys;
 mod simulate;
+mod terraform;
 
 use std::fs;
 

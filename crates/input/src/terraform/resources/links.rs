@@ -2,15 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use plimsoll_model::ecs::Cluster;
+
 use super::fields::Fields;
 use crate::document::{Node, Value};
 use crate::stack::Kind;
+use crate::terraform::computed::generated_name;
 
 #[derive(Default)]
 pub struct Links(BTreeMap<(Kind, String), Value>);
 
 impl Links {
     pub fn add(&mut self, kind: Kind, address: &str, name: &Node, attributes: &Node) {
+        if kind == Kind::ScalableTarget {
+            return;
+        }
         let goes_by_name = matches!(
             kind,
             Kind::LaunchTemplate | Kind::LaunchConfiguration | Kind::Group | Kind::Provider | Kind::Cluster
@@ -21,6 +27,24 @@ impl Links {
         for alias in own.into_iter().chain([Some(address), family]).flatten() {
             self.0.insert((kind, alias.to_owned()), target.clone());
         }
+    }
+
+    /// Lets a plan give the `resource_id` of a service as the address of the service or of its scalable target.
+    pub fn add_scalable(&mut self, kind: Kind, address: &str, attributes: &Node) {
+        let linked = |key, kind| attributes.get(key).map(|node| node.with(self.target(node, kind)));
+        let id = if kind == Kind::Service {
+            let cluster = linked("cluster", Kind::Cluster);
+            let cluster = cluster.as_ref().and_then(Node::sketch).and_then(|arn| arn.rsplit('/').next());
+            let name = attributes.get("name").cloned().unwrap_or_else(|| attributes.with(generated_name(address)));
+            Some(Value::text(format!(
+                "service/{}/{}",
+                cluster.unwrap_or(Cluster::DEFAULT_NAME),
+                name.sketch().unwrap_or_default()
+            )))
+        } else {
+            linked("resource_id", Kind::ScalableTarget).map(|id| id.value)
+        };
+        self.0.extend(id.map(|id| ((Kind::ScalableTarget, address.to_owned()), id)));
     }
 
     /// Replaces the reference, or each of those, under `key`.

@@ -34,6 +34,10 @@ pub fn resources(mut blocks: Vec<Block>, notes: &mut Vec<Diagnostic>) -> Vec<Res
             translator.links.add(kind, &block.address, &name_of(block, kind), &block.attributes);
         }
     }
+    for kind in [Kind::Service, Kind::ScalableTarget] {
+        let scalable = blocks.iter().filter(|block| types::role(&block.type_name) == Some(Role::Whole(kind)));
+        scalable.for_each(|block| translator.links.add_scalable(kind, &block.address, &block.attributes));
+    }
     blocks.iter().for_each(|block| translator.keep_part(block));
     let translated = blocks.iter().filter_map(|block| translator.resource(block).transpose());
     let resources = translated.filter_map(|outcome| outcome.map_err(|error| notes.push(error)).ok()).collect();
@@ -56,7 +60,7 @@ impl<'a> Translator<'a> {
             _ => return,
         };
         let mut fields = Fields::new(&block.attributes);
-        self.links.follow(&mut fields, "autoscaling_group_name", Kind::Group);
+        self.links.follow(&mut fields, key, kind);
         if fields.text("service_namespace").is_none_or(|namespace| namespace == "ecs") {
             let owner = fields.get(key).and_then(Node::sketch).unwrap_or_default();
             self.parts.entry((kind, owner.to_owned())).or_default().push(block);
@@ -75,6 +79,7 @@ impl<'a> Translator<'a> {
             fields.take(key);
         }
         self.links.follow(&mut fields, "autoscaling_group_name", Kind::Group);
+        self.links.follow(&mut fields, "resource_id", Kind::ScalableTarget);
         match kind {
             Kind::Trunking
                 if (fields.text("name"), fields.text("value")) != (Some("awsvpcTrunking"), Some("enabled")) =>

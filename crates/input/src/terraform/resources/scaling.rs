@@ -50,12 +50,12 @@ pub fn alarm(alarm: &mut Fields, links: &Links) {
         links.follow(alarm, actions, Kind::GroupPolicy);
         links.follow(alarm, actions, Kind::ServicePolicy);
     }
-    alarm.change("dimensions", dimensions);
+    dimensions(alarm, links);
     alarm.within("metric_query", &mut |query| {
         // Unlike AWS, the provider returns no query's data unless it is told to.
         query.default("return_data", Value::Plain("false".into()));
         query.within("metric", &mut |metric| {
-            metric.change("dimensions", dimensions);
+            dimensions(metric, links);
             metric.nest("metric", &["metric_name", "namespace", "dimensions"].map(|key| (key, key)));
         });
         query.rename("metric", "metric_stat");
@@ -63,8 +63,17 @@ pub fn alarm(alarm: &mut Fields, links: &Links) {
     alarm.rename("metric_query", "metrics");
 }
 
+fn dimensions(metric: &mut Fields, links: &Links) {
+    metric.within("dimensions", &mut |named| {
+        links.follow(named, "AutoScalingGroupName", Kind::Group);
+        links.follow(named, "CapacityProviderName", Kind::Provider);
+        links.follow(named, "ClusterName", Kind::Cluster);
+    });
+    metric.change("dimensions", pairs);
+}
+
 /// From a map to a list of names and values.
-fn dimensions(dimensions: &Node) -> Value {
+fn pairs(dimensions: &Node) -> Value {
     let pair = |Entry { key, position, node }: &Entry| {
         map(position, [("name", node.with(Value::Text(key.clone()))), ("value", node.clone())])
     };
