@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use plimsoll_catalog::InstanceType;
 use plimsoll_cloud::ecs::{ClusterId, Supplier, Vacancy};
 use plimsoll_model::ecs::{Cluster, LaunchType, Service, Strategy, TaskDefinition};
+use plimsoll_model::group::Group;
 use plimsoll_model::{ClusterName, Declared};
 
 use super::{Counts, Pool, Tenant};
 use crate::Context;
+
+const GROUP_ARN: &str = "auto_scaling_group_provider.auto_scaling_group_arn";
 
 struct Gathering<'a, 'c> {
     context: &'c Context<'a>,
@@ -36,7 +40,8 @@ pub fn gather<'a>(context: &Context<'a>) -> Vec<Pool<'a>> {
 }
 
 fn groups<'a>(context: &Context<'a>) -> impl Iterator<Item = Pool<'a>> {
-    let backed: BTreeMap<_, _> = context.backed().map(|it| (&it.group.value.auto_scaling_group_name, it)).collect();
+    let backed = context.backed().filter(|it| !it.provider.origin.is_guessed(GROUP_ARN));
+    let backed: BTreeMap<_, _> = backed.map(|it| (&it.group.value.auto_scaling_group_name, it)).collect();
     context.stack.groups.iter().filter(|group| group.origin.position.is_some()).filter_map(move |group| {
         let id = context.cloud.group_id(group.auto_scaling_group_name.as_str())?;
         let backed = backed.get(&group.auto_scaling_group_name);
@@ -47,9 +52,18 @@ fn groups<'a>(context: &Context<'a>) -> impl Iterator<Item = Pool<'a>> {
             scaling: backed.filter(|backed| backed.is_scaled()).and_then(|backed| backed.settings.scaling()),
             tenants: Vec::new(),
             supplier: Supplier::Group(id),
-            has_types: context.types(group).is_some() && context.cloud.group(id)?.unpriced_types().is_empty(),
+            has_types: has_known_types(context, group) && context.cloud.group(id)?.unpriced_types().is_empty(),
         })
     })
+}
+
+/// A type that its assumed zones lack may be in those that it really has.
+fn has_known_types(context: &Context, group: &Declared<Group>) -> bool {
+    let is_offered =
+        |kind: &&InstanceType| context.catalog.zones_of(kind).any(|zone| group.availability_zones.contains(zone));
+    context
+        .types(group)
+        .is_some_and(|types| group.origin.is_certain("availability_zones") || types.iter().all(is_offered))
 }
 
 fn managed<'a>(context: &Context<'a>) -> impl Iterator<Item = Pool<'a>> {
@@ -119,7 +133,7 @@ impl<'a> Gathering<'a, '_> {
                 continue;
             };
             let vacancies = cloud.service_vacancies(id, pool.supplier);
-            if pool.has_types && !vacancies.is_empty() {
+            if pool.has_types && pool.provider.is_some() && !vacancies.is_empty() {
                 let share = |count| share(strategy, index, count);
                 pool.tenants.push(Tenant {
                     counts: counts.map(|it| Counts {

@@ -82,10 +82,10 @@ impl<'a> Pool<'a> {
         (is_certain && to > from && !self.group?.is_weighted()).then_some(extra)
     }
 
-    /// What to add to a sentence that has one of its prices.
-    pub fn price_caveat(&self, context: &Context) -> &'static str {
+    /// What to add to a sentence that has [`Self::extra_rate`].
+    pub fn price_caveat(&self, context: &Context, from: u32, to: u32) -> &'static str {
         let is_spot = |group: &&Declared<Group>| {
-            group.distribution().is_some_and(|mix| mix.uses_spot())
+            group.distribution().is_some_and(|mix| mix.split(to).spot > mix.split(from).spot)
                 || context.template(group).is_some_and(|template| template.is_spot())
         };
         if self.group.filter(is_spot).is_some() { " (Spot prices are modelled)" } else { "" }
@@ -109,7 +109,7 @@ impl<'a> Pool<'a> {
             Some((desired, before, after, self.extra_rate(context, after, before).filter(|_| is_known)?))
         };
         let Some((desired, before, after, rate)) = saving() else { return finding };
-        let (message, caveat) = (&finding.message, self.price_caveat(context));
+        let (message, caveat) = (&finding.message, self.price_caveat(context, after, before));
         let message = format!("{message}; its {desired} tasks take {before} instances where {after} would do{caveat}");
         Finding { message, ..finding }.costing(rate)
     }

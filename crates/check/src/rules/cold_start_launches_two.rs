@@ -33,7 +33,7 @@ fn inspect(context: &Context, pool: &Pool) -> Option<Finding> {
     if pool.target()? != 100 || min > 0 || max < 2 || pool.fewest(|_, counts| counts.least) >= 2 {
         return None;
     }
-    let caveat = pool.price_caveat(context);
+    let caveat = pool.price_caveat(context, 0, 2);
     let each = pool.extra_rate(context, 1, 2).map(|rate| format!(", for {} each time{caveat}", rate.over(IDLE)));
     let message = format!(
         "whenever `{}` is empty, the first task launches two instances; one that is not needed idles about 15 minutes{}",

@@ -14,7 +14,7 @@ The account setting `awsvpcTrunking` raises that to ten. Burstable and some olde
 trunk. Managed Instances trunks by itself wherever the type can.
 
 A stack does not show an account's settings, so trunking counts as off unless the stack switches it
-on or `--trunking` says so. The rule speaks where the services, at their largest, need more
+on or `--eni-trunking` says so. The rule speaks where the services, at their largest, need more
 instances for their interfaces than for anything else, and is a note if only some types are limited
 so. The cost is that of the instances that the desired count would no longer need, and is given for
 a service that has a group to itself.
@@ -66,7 +66,9 @@ fn inspect(context: &Context, pool: &Pool) -> Option<Finding> {
     let mode = if pool.group.is_some() { "bridge" } else { "host" };
     let mode = spelling::text_setting(&tenant.definition.origin, "network_mode", mode);
     let help = match can_trunk {
-        true => format!("enable the account setting `awsvpcTrunking` (pass `--trunking` if it is on), or set {mode}"),
+        true => {
+            format!("enable the account setting `awsvpcTrunking` (pass `--eni-trunking` if it is on), or set {mode}")
+        }
         false => {
             format!("use types that support ENI trunking, which {} does not, or set {mode}", vacancy.instance_type)
         }

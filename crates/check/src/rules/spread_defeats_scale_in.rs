@@ -59,7 +59,7 @@ fn inspect(context: &Context, pool: &Pool, tenant: &Tenant) -> Option<Finding> {
         message += &format!(": {count} tasks can keep {held} instances where {needed} would do");
         if let Some(rate) = pool.extra_rate(context, needed, held) {
             let cost = rate.over(Seconds::MONTH);
-            message += &format!(", for up to {cost} a month more{}", pool.price_caveat(context));
+            message += &format!(", for up to {cost} a month more{}", pool.price_caveat(context, needed, held));
         }
     } else if min == max {
         return None;

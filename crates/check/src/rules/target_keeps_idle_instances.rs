@@ -48,7 +48,7 @@ fn inspect(context: &Context, pool: &Pool) -> Option<Finding> {
     }
     let rate = pool.extra_rate(context, busy, size).filter(|_| bounds.is_some() && needed.max(1) >= min);
     if rate.is_some() {
-        message += pool.price_caveat(context);
+        message += pool.price_caveat(context, busy, size);
     }
     let may_empty = pool
         .tenants

@@ -1,4 +1,5 @@
 //! Each rule, on a case that fires and on near misses.
 
+mod sizing;
 mod spot_settings_unused;
 mod support;
