@@ -5,16 +5,19 @@
 pub mod de;
 pub mod document;
 pub mod requirements;
+pub mod schema;
 pub mod spot_history;
 pub mod text;
 pub mod trace;
 
+mod api;
 mod cloudformation;
 mod scenario;
 mod sources;
 mod stack;
 mod terraform;
 
+pub use api::{ProviderFile, load_provider};
 pub use scenario::{Overrides, load};
 pub use sources::{find_stacks, may_be_stack};
 pub use stack::{Loaded, Parameters, load_stack, read_stack};

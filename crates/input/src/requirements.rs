@@ -8,8 +8,9 @@ use plimsoll_model::requirements::InstanceRequirements;
 use plimsoll_model::{Architecture, Diagnostic, Errors, Origin};
 use serde::Deserialize;
 
+use crate::api::dialect_of;
 use crate::de::{self, Ignored};
-use crate::document::{self, Value};
+use crate::document::{self, Value, same_word};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RequirementsFile {
@@ -39,13 +40,21 @@ pub fn load(path: &Path) -> Result<RequirementsFile, Errors> {
         return Err(unusable(message, "write at least `VCpuCount: {Min: 2}` and `MemoryMiB: {Min: 4096}`").into());
     }
 
-    let reading = de::read::<InstanceRequirements>(node)?;
+    let (reading, mut errors) = de::read_partly::<InstanceRequirements>(node);
+    let Some(reading) = reading else { return Err(Errors(errors)) };
     // A misspelt requirement that was passed over would give a wrong list.
-    let mut errors: Vec<_> = reading.ignored.iter().map(unknown_key).collect();
-    if errors.is_empty() {
-        errors.extend(reading.value.validate().into_iter().map(|violation| violation.located(&reading.origin)));
-    }
+    errors.extend(reading.ignored.iter().map(unknown_key));
+    let is_misspelt = |path: &str| {
+        reading.ignored.iter().any(|ignored| {
+            ignored.parent == path || ignored.nearest.as_ref().is_some_and(|meant| same_word(meant, path))
+        })
+    };
+    let violations = reading.value.validate().into_iter().chain(reading.value.validate_as_written(dialect_of(node)));
+    let violations =
+        violations.filter(|violation| reading.origin.is_certain(&violation.path) && !is_misspelt(&violation.path));
+    errors.extend(violations.map(|violation| violation.located(&reading.origin)));
     if !errors.is_empty() {
+        errors.sort_by(|a, b| a.position.cmp(&b.position));
         return Err(Errors(errors));
     }
     let architectures = de::read::<Preview>(&root)?.value.architecture_types;

@@ -14,6 +14,7 @@ pub mod scenario;
 pub mod stack;
 
 mod diagnostic;
+mod limit;
 mod money;
 mod names;
 mod resources;
@@ -21,6 +22,7 @@ mod source;
 mod time;
 
 pub use diagnostic::{Diagnostic, Errors, Level, Violation};
+pub use limit::Limit;
 pub use money::{Rate, Usd};
 pub use names::*;
 pub use resources::{Architecture, CPU_UNITS_PER_VCPU, Purchase, Resources};

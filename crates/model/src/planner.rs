@@ -1,5 +1,6 @@
 //! What a user can tell plimsoll's planner.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Resources, Seconds, Violation};
@@ -39,7 +40,7 @@ impl PlannerSettings {
 }
 
 /// Room for `count` tasks of one size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Headroom {
     pub count: u32,
     pub cpu: u32,
@@ -55,7 +56,7 @@ impl Headroom {
 }
 
 /// The settings of the policy `karpenter-style`, with Karpenter's own defaults.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct KarpenterSettings {
     /// An instance is left alone until no task has come to it or left it for this long.
@@ -65,7 +66,7 @@ pub struct KarpenterSettings {
     pub max_vcpus: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum ConsolidationPolicy {
     WhenEmpty,
     /// Any saving will do.

@@ -5,9 +5,10 @@ mod values;
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Violation;
+use crate::{Dialect, Limit, Violation};
 
 pub use pattern::TypePattern;
 pub use values::*;
@@ -15,7 +16,7 @@ pub use values::*;
 const MOST_PATTERNS: usize = 400;
 
 /// An inclusive range. An omitted bound is open.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Bounds<T> {
     #[serde(default)]
     pub min: Option<T>,
@@ -50,52 +51,65 @@ impl<T: PartialEq + fmt::Display> fmt::Display for Bounds<T> {
 }
 
 /// Fields combine with AND, and the values of a list with OR. An empty list is no filter.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct InstanceRequirements {
-    /// Its minimum is required, which `validate` checks.
+    /// The number of vCPUs. Its `min` is required.
     pub vcpu_count: Bounds<u32>,
-    /// Its minimum is required, which `validate` checks.
+    /// Memory, in MiB. Its `min` is required.
     pub memory_mib: Bounds<u32>,
+    /// GiB of memory for each vCPU.
     pub memory_gib_per_vcpu: Option<Bounds<f64>>,
     pub cpu_manufacturers: Vec<CpuManufacturer>,
     pub instance_generations: Vec<Generation>,
+    /// Excluded if omitted.
     pub bare_metal: Option<Inclusion>,
+    /// The T families. Excluded if omitted.
     pub burstable_performance: Option<Inclusion>,
     pub require_hibernate_support: Option<bool>,
     pub require_encryption_in_transit: Option<bool>,
+    /// How many network interfaces a type allows.
     pub network_interface_count: Option<Bounds<u32>>,
     pub network_bandwidth_gbps: Option<Bounds<f64>>,
     pub baseline_ebs_bandwidth_mbps: Option<Bounds<u32>>,
+    /// Instance storage. Included if omitted.
     pub local_storage: Option<Inclusion>,
     pub local_storage_types: Vec<LocalStorageType>,
     pub total_local_storage_gb: Option<Bounds<f64>>,
     pub accelerator_types: Vec<AcceleratorType>,
+    /// GPUs and other accelerators. A `max` of 0 excludes them.
     pub accelerator_count: Option<Bounds<u32>>,
     pub accelerator_manufacturers: Vec<AcceleratorManufacturer>,
     pub accelerator_names: Vec<AcceleratorName>,
     pub accelerator_total_memory_mib: Option<Bounds<u32>>,
+    /// Patterns that narrow the choice. Not together with an excluded list.
+    #[schemars(length(max = MOST_PATTERNS))]
     pub allowed_instance_types: Vec<TypePattern>,
+    /// Patterns of types to leave out.
+    #[schemars(length(max = MOST_PATTERNS))]
     pub excluded_instance_types: Vec<TypePattern>,
     pub baseline_performance_factors: Option<BaselinePerformanceFactors>,
+    /// Leaves out types that cost this much more than the cheapest, On-Demand.
     pub on_demand_max_price_percentage_over_lowest_price: Option<u32>,
+    /// Leaves out types whose Spot price is this much above the cheapest.
     pub spot_max_price_percentage_over_lowest_price: Option<u32>,
+    /// Leaves out types whose Spot price is above this share of the cheapest type's On-Demand price.
     pub max_spot_price_as_percentage_of_optimal_on_demand_price: Option<u32>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct BaselinePerformanceFactors {
     pub cpu: Option<CpuPerformanceFactor>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct CpuPerformanceFactor {
     pub references: Vec<PerformanceReference>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct PerformanceReference {
     /// Such as `c6i`.
@@ -167,10 +181,48 @@ impl InstanceRequirements {
         found
     }
 
+    /// What a Managed Instances provider refuses, as ECS takes less than EC2 does.
+    pub fn validate_for_ecs(&self) -> Vec<Violation> {
+        let interfaces = self.network_interface_count.unwrap_or_default();
+        let mut found = self.validate();
+        found.extend(at_least_one([
+            ("vcpu_count.max", self.vcpu_count.max),
+            ("memory_mib.max", self.memory_mib.max),
+            ("network_interface_count.min", interfaces.min),
+            ("network_interface_count.max", interfaces.max),
+        ]));
+        let only_for_ec2 = [
+            ("cpu_manufacturers", "apple", self.cpu_manufacturers.contains(&CpuManufacturer::Apple)),
+            ("accelerator_types", "media", self.accelerator_types.contains(&AcceleratorType::Media)),
+        ];
+        found.extend(only_for_ec2.into_iter().filter(|(.., is_asked)| *is_asked).map(|(path, value, _)| {
+            Violation::new(path, format!("a Managed Instances provider cannot ask for `{value}`"), "remove it")
+        }));
+        found
+    }
+
+    /// What the tool that deploys a file of this dialect refuses, though AWS would not.
+    pub fn validate_as_written(&self, dialect: Dialect) -> Vec<Violation> {
+        let floors = [
+            ("vcpu_count.min", self.vcpu_count.min),
+            ("memory_mib.min", self.memory_mib.min),
+            ("network_interface_count.min", self.network_interface_count.and_then(|count| count.min)),
+        ];
+        let reworded = |violation: Violation| Violation {
+            message: violation.message.replace("AWS takes", "Terraform and Unobin take"),
+            ..violation
+        };
+        at_least_one(floors).filter(|_| dialect.is_stricter_than_aws()).map(reworded).collect()
+    }
+
     fn validate_ranges(&self) -> Vec<Violation> {
         let required = [("vcpu_count", "VCpuCount", self.vcpu_count), ("memory_mib", "MemoryMiB", self.memory_mib)];
         let missing = required.into_iter().filter(|(.., bounds)| bounds.min.is_none()).map(|(path, field, _)| {
-            Violation::new(path, format!("instance requirements need {field} with a Min"), "a Min of 0 means no floor")
+            Violation::new(
+                path,
+                format!("instance requirements need {field} with a Min"),
+                "a Min of 1 lets any size through",
+            )
         });
         let ranges = [
             validate_range("vcpu_count", "VCpuCount", Some(self.vcpu_count)),
@@ -189,6 +241,10 @@ impl InstanceRequirements {
         ];
         missing.chain(ranges.into_iter().flatten()).collect()
     }
+}
+
+fn at_least_one<const N: usize>(fields: [(&str, Option<u32>); N]) -> impl Iterator<Item = Violation> {
+    fields.into_iter().filter_map(|(path, value)| Limit::at_least(1).admit(path, value?))
 }
 
 fn validate_range<T: Copy + Into<f64>>(path: &str, field: &str, bounds: Option<Bounds<T>>) -> Option<Violation> {

@@ -48,6 +48,11 @@ impl Dialect {
     pub fn is_terraform(self) -> bool {
         matches!(self, Self::TerraformSource | Self::TerraformPlan | Self::TerraformState)
     }
+
+    /// Whether it goes through Terraform or Unobin, which refuse some values that AWS takes. A state has been through.
+    pub fn is_stricter_than_aws(self) -> bool {
+        matches!(self, Self::TerraformSource | Self::TerraformPlan | Self::Snake | Self::Kebab)
+    }
 }
 
 /// How its tool deploys a resource, apart from the resource's own properties.

@@ -81,12 +81,21 @@ pub struct Fields<'a, 'p> {
     fields: &'static [&'static str],
     /// Where this structure's ignored keys start, until they have been handed to its `unmodelled` field.
     ignored_from: Option<usize>,
+    /// The required fields that are still to be given an empty value, and the path of the one whose turn it is.
+    blanks: Vec<&'static str>,
+    blank: Option<String>,
 }
 
 impl<'a, 'p> Fields<'a, 'p> {
     pub fn new(reader: Reader<'a, 'p>, all: &'a [Entry], fields: &'static [&'static str]) -> Self {
         let ignored_from = fields.contains(&UNMODELLED).then_some(reader.pass.ignored.len());
-        Self { pairs: Pairs::new(reader, all), all, fields, ignored_from }
+        let blank = reader.pass.blank;
+        let blanks = fields
+            .iter()
+            .copied()
+            .filter(|field| !blank.is_empty() && blank.contains(&join(reader.path, field)))
+            .collect();
+        Self { pairs: Pairs::new(reader, all), all, fields, ignored_from, blanks, blank: None }
     }
 
     fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
@@ -100,6 +109,10 @@ impl<'a, 'p> Fields<'a, 'p> {
     }
 
     fn unknown_key(&mut self, entry: &Entry) -> Result<(), Error> {
+        // With this key a JSON file tells an editor of its schema.
+        if &*entry.key == "$schema" {
+            return Ok(());
+        }
         let absent = self.names().filter(|field| !self.all.iter().any(|entry| same_word(&entry.key, field)));
         let spelled: Vec<_> = absent.map(|field| spelled_like(field, &entry.key)).collect();
         let nearest = nearest(&entry.key, spelled.iter().map(String::as_str)).map(str::to_owned);
@@ -155,10 +168,18 @@ impl<'de> MapAccess<'de> for Fields<'_, '_> {
             self.pairs.current = Some((entry, path));
             return seed.deserialize(field.into_deserializer()).map(Some);
         }
+        if let Some(field) = self.blanks.pop() {
+            self.blank = Some(join(self.pairs.reader.path, field));
+            return seed.deserialize(field.into_deserializer()).map(Some);
+        }
         self.ignored_from.map(|_| seed.deserialize(UNMODELLED.into_deserializer())).transpose()
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
+        if let Some(path) = self.blank.take() {
+            let nothing = self.pairs.reader.node.with(Value::Null);
+            return self.pairs.reader.child(&nothing, &path, None).read(seed);
+        }
         match self.ignored_from.take_if(|_| self.pairs.current.is_none()) {
             Some(from) => seed.deserialize(self.unmodelled(from)).map_err(Error::custom),
             None => self.pairs.next_value_seed(seed),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use plimsoll_model::{Diagnostic, Level, Position};
+use plimsoll_model::{Diagnostic, Level, Position, Violation};
 use serde::de::{Expected, Unexpected};
 
 use super::{Pass, join, spelled_like};
@@ -61,6 +61,11 @@ impl Error {
         self.place.as_ref().map_or("", |place| &place.path)
     }
 
+    /// The required field that the structure at `path` lacks, if that is the fault.
+    pub fn missing(&self) -> Option<&'static str> {
+        if let Fault::Missing(field) = self.fault { Some(field) } else { None }
+    }
+
     /// `None` for an error that only follows from one already reported.
     pub(super) fn into_diagnostic(self, level: Level, pass: &Pass) -> Option<Diagnostic> {
         let Place { path, key, sample, position } = *self.place?;
@@ -84,7 +89,8 @@ impl Error {
                 (format!("{subject} has no `{name}`, which is required"), format!("add `{name}`"))
             }
         };
-        Some(Diagnostic::new(level, message).help(help).at(&position))
+        let rule = (level == Level::Refused).then_some(Violation::INVALID_VALUE);
+        Some(Diagnostic { rule, ..Diagnostic::new(level, message).help(help).at(&position) })
     }
 }
 

@@ -12,7 +12,7 @@ mod scalar;
 
 use std::collections::BTreeSet;
 
-use plimsoll_model::{Declared, Diagnostic, Errors, Level, Origin};
+use plimsoll_model::{Declared, Diagnostic, Errors, Level, Origin, Violation};
 use serde::de::DeserializeOwned;
 
 use self::reader::Reader;
@@ -56,12 +56,22 @@ impl<T> Reading<T> {
 /// Reads one of AWS's documents. Keys that no field takes go to the nearest `unmodelled` field around them, and a
 /// bad value is one that AWS would refuse.
 pub fn read<T: DeserializeOwned>(node: &Node) -> Result<Reading<T>, Errors> {
+    whole(read_partly(node))
+}
+
+/// Like [`read`], and gives whatever could be read beside the errors, so that its other problems can be found too.
+/// The fields at fault count as guessed.
+pub fn read_partly<T: DeserializeOwned>(node: &Node) -> (Option<Reading<T>>, Vec<Diagnostic>) {
     read_as(node, Mode::Lenient)
 }
 
 /// Reads one of plimsoll's own files. An unknown key or a bad value makes it unusable.
 pub fn read_strict<T: DeserializeOwned>(node: &Node) -> Result<Reading<T>, Errors> {
-    read_as(node, Mode::Strict)
+    whole(read_as(node, Mode::Strict))
+}
+
+fn whole<T>((reading, errors): (Option<T>, Vec<Diagnostic>)) -> Result<T, Errors> {
+    reading.filter(|_| errors.is_empty()).ok_or(Errors(errors))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,6 +85,10 @@ struct Pass<'a> {
     mode: Mode,
     /// The paths whose faults are already reported.
     faulty: &'a BTreeSet<String>,
+    /// The paths of required fields that are missing or at fault, for which an empty value stands in.
+    blank: &'a BTreeSet<String>,
+    /// Numbers that their fields cannot hold, for which the nearest that they can stands in.
+    clamped: Vec<Violation>,
     origin: Origin,
     ignored: Vec<Ignored>,
     /// The indexes of those of `ignored` that are already in an `unmodelled` field.
@@ -83,30 +97,40 @@ struct Pass<'a> {
 }
 
 /// Serde stops at the first error, so each one is noted and the value read again without the field at fault.
-fn read_as<T: DeserializeOwned>(node: &Node, mode: Mode) -> Result<Reading<T>, Errors> {
+fn read_as<T: DeserializeOwned>(node: &Node, mode: Mode) -> (Option<Reading<T>>, Vec<Diagnostic>) {
     let level = if mode == Mode::Strict { Level::Unusable } else { Level::Refused };
-    let mut faulty = BTreeSet::new();
+    let (mut faulty, mut blank) = (BTreeSet::new(), BTreeSet::new());
     let mut errors = Vec::new();
-    loop {
+    let (reading, clamped) = loop {
         let origin = Origin { position: Some(node.position.clone()), ..Origin::default() };
-        let (ignored, kept, open) = Default::default();
-        let mut pass = Pass { mode, faulty: &faulty, origin, ignored, kept, open };
-        let error = match Reader::root(node, &mut pass).read(std::marker::PhantomData::<T>) {
-            Ok(value) if errors.is_empty() => {
-                let Pass { origin, ignored, open, .. } = pass;
-                return Ok(Reading { value, origin, ignored, open });
+        let (clamped, ignored, kept, open) = Default::default();
+        let mut pass = Pass { mode, faulty: &faulty, blank: &blank, clamped, origin, ignored, kept, open };
+        let outcome = Reader::root(node, &mut pass).read(std::marker::PhantomData::<T>);
+        let clamped: Vec<_> = pass.clamped.iter().map(|violation| violation.clone().located(&pass.origin)).collect();
+        let error = match outcome {
+            Ok(value) => {
+                let Pass { mut origin, ignored, open, .. } = pass;
+                origin.guessed.extend(faulty.union(&blank).cloned().chain(pass.clamped.into_iter().map(|v| v.path)));
+                break (Some(Reading { value, origin, ignored, open }), clamped);
             }
-            Ok(_) => break,
             Err(error) => error,
         };
-        let path = error.path().to_owned();
-        errors.extend(error.into_diagnostic(level, &pass));
-        if path.is_empty() || errors.len() == MAX_ERRORS || !faulty.insert(path) {
-            break;
+        let (path, missing) = (error.path().to_owned(), error.missing().filter(|_| mode == Mode::Lenient));
+        let is_blank = blank.contains(&path);
+        errors.extend(error.into_diagnostic(level, &pass).filter(|_| !is_blank));
+        let can_go_on = match missing {
+            Some(field) => blank.insert(join(&path, field)),
+            // The field has no empty value, so the structure around it is left out.
+            None if is_blank => path.rsplit_once('.').is_some_and(|(parent, _)| faulty.insert(parent.to_owned())),
+            None => !path.is_empty() && faulty.insert(path),
+        };
+        if !can_go_on || errors.len() == MAX_ERRORS {
+            break (None, clamped);
         }
-    }
+    };
+    errors.extend(clamped.into_iter().take(MAX_ERRORS));
     errors.sort_by(|a: &Diagnostic, b| a.position.cmp(&b.position));
-    Err(Errors(errors))
+    (reading, errors)
 }
 
 fn join(parent: &str, child: impl std::fmt::Display) -> String {

@@ -1,11 +1,11 @@
 //! The deserializer of one node.
 
-use plimsoll_model::{Position, Written, nearest};
+use plimsoll_model::{Limit, Position, Written, nearest};
 use serde::de::{DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 
 use super::access::{Fields, Items, Pairs};
 use super::error::{Error, Place};
-use super::{Open, Pass, scalar};
+use super::{Mode, Open, Pass, scalar};
 use crate::document::{Entry, Node, Value, same_word};
 
 pub struct Reader<'a, 'p> {
@@ -60,14 +60,37 @@ impl<'a, 'p> Reader<'a, 'p> {
         self.node.as_str().and_then(parse).ok_or_else(|| self.mismatch(expected, help))
     }
 
-    fn integer<T: TryFrom<i128> + std::fmt::Display>(&self, min: T, max: T) -> Result<T, Error> {
+    fn integer<T: TryFrom<i128>>(&mut self, min: i128, max: i128) -> Result<T, Error> {
         let field = self.path.rsplit('.').next().unwrap_or_default();
         let help = "write it in digits, with no unit or separator";
-        let number = self.scalar("a whole number", help, |text| scalar::integer(text, field))?;
+        let written = self.scalar("a whole number", help, |text| scalar::integer(text, field));
+        let number = match written {
+            Ok(number) if (min..=max).contains(&number) => number,
+            _ => self.clamped(min, max).map_or(written, Ok)?,
+        };
         T::try_from(number).map_err(|_| match number {
             ..0 => self.mismatch(&format!("at least {min}"), "use a larger number"),
             _ => self.mismatch(&format!("at most {max}"), "use a smaller number"),
         })
+    }
+
+    /// Notes that AWS would refuse a number that its field cannot even hold, and gives the nearest that it would take.
+    fn clamped(&mut self, min: i128, max: i128) -> Option<i128> {
+        let text = self.node.as_str().filter(|_| self.pass.mode == Mode::Lenient)?.trim();
+        let number = scalar::number(text)?;
+        let of_type = Limit { min: min.max(i32::MIN.into()) as i64, max: max.min(i32::MAX.into()) as i64 };
+        let limit = Limit::of(self.path).unwrap_or(of_type);
+        let mut violation = limit.violation(self.path, text);
+        if number.fract() != 0.0 {
+            violation.message += ", in whole numbers";
+        }
+        self.pass.clamped.push(violation);
+        Some((number as i64).clamp(limit.min, limit.max).into())
+    }
+
+    /// Whether an empty value is to stand in for a required field.
+    fn is_blank(&self) -> bool {
+        self.pass.blank.contains(self.path)
     }
 
     /// The entries of a map, or of a list that holds one map, which is how Terraform writes a block.
@@ -75,6 +98,7 @@ impl<'a, 'p> Reader<'a, 'p> {
         let node = if let [only] = self.node.items() { only } else { self.node };
         match &node.value {
             Value::Map(entries) => Ok(entries),
+            _ if self.is_blank() => Ok(&[]),
             _ => Err(self.mismatch("a map", "write its fields as `key: value`")),
         }
     }
@@ -93,8 +117,8 @@ impl<'a, 'p> Reader<'a, 'p> {
 
 macro_rules! integers {
     ($($method:ident $visit:ident $type:ty,)*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-            visitor.$visit(self.integer(<$type>::MIN, <$type>::MAX)?)
+        fn $method<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Error> {
+            visitor.$visit(self.integer(<$type>::MIN.into(), <$type>::MAX.into())?)
         }
     )*};
 }
@@ -144,7 +168,12 @@ impl<'de> Deserializer<'de> for Reader<'_, '_> {
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_str(self.node.as_str().ok_or_else(|| self.mismatch("text", "write one value"))?)
+        visitor.visit_str(
+            self.node
+                .as_str()
+                .or(self.is_blank().then_some(""))
+                .ok_or_else(|| self.mismatch("text", "write one value"))?,
+        )
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -155,10 +184,17 @@ impl<'de> Deserializer<'de> for Reader<'_, '_> {
         if self.node.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &'static str, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        mut self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         if matches!(name, "Seconds" | "Time") {
             let help = "write seconds, or whole numbers with s, m, h or d, as in `90s` or `1h30m`";
-            return visitor.visit_newtype_struct(self.scalar("a duration", help, scalar::seconds)?.into_deserializer());
+            let seconds = self.scalar("a duration", help, scalar::seconds);
+            let seconds = seconds
+                .or_else(|error| self.clamped(0, i128::MAX).and_then(|near| near.try_into().ok()).ok_or(error))?;
+            return visitor.visit_newtype_struct(seconds.into_deserializer());
         }
         visitor.visit_newtype_struct(self)
     }

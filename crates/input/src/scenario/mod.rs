@@ -1,7 +1,7 @@
 //! Reads what `simulate` is given: a scenario, stack files, or both.
 
 mod batch;
-mod format;
+pub(crate) mod format;
 mod group;
 mod lookup;
 mod managed;

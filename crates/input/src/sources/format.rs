@@ -4,8 +4,8 @@ use std::path::Path;
 
 use plimsoll_model::Diagnostic;
 
-use crate::cloudformation;
 use crate::document::Node;
+use crate::{api, cloudformation};
 
 /// The formats in YAML or JSON, which their content tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +15,10 @@ pub enum Format {
     Parameters,
     /// A plan or a state.
     Terraform,
+    /// Requests and replies of AWS's API.
+    Api,
+    /// A provider, instance requirements or an instances distribution on its own.
+    Standalone,
 }
 
 impl Format {
@@ -24,6 +28,8 @@ impl Format {
             (Format::Terraform, crate::terraform::plan::is_plan_or_state),
             (Format::Template, cloudformation::is_template),
             (Format::Parameters, cloudformation::is_parameter_file),
+            (Format::Api, api::is_api),
+            (Format::Standalone, api::is_standalone),
         ];
         TESTS.iter().find(|(_, is_in)| is_in(document)).map(|&(format, _)| format)
     }

@@ -16,7 +16,7 @@ pub(crate) use self::format::{Format, is_terraform};
 pub use self::search::find_stacks;
 use crate::document::{self, Node};
 use crate::stack::{Doubts, Parameters, Resource};
-use crate::{cloudformation, terraform};
+use crate::{api, cloudformation, terraform};
 
 /// The files of one stack, each parsed once.
 #[derive(Clone, Debug, Default)]
@@ -72,16 +72,16 @@ impl Sources {
         if format::is_terraform(path) {
             return self.terraform.push(path.to_owned());
         }
-        match parsed.map_or_else(|| load_document(path), Ok) {
-            Ok(document) => self.add_document(document),
-            Err(error) => self.errors.push(error),
+        match parsed.map_or_else(|| load_document(path), Ok).and_then(recognised) {
+            Ok(document) => self.documents.push(document),
+            Err(error) => self.errors.push(api::unobin::refusal(path).unwrap_or(error)),
         }
     }
 
     pub fn add_document(&mut self, document: Node) {
-        match Format::of(&document) {
-            Some(format) => self.documents.push((format, document)),
-            None => self.errors.push(format::not_a_stack(&document)),
+        match recognised(document) {
+            Ok(document) => self.documents.push(document),
+            Err(error) => self.errors.push(error),
         }
     }
 
@@ -90,6 +90,7 @@ impl Sources {
         let mut resources = Vec::new();
         resources.extend(cloudformation::read(&self.all(Format::Template), &self.all(Format::Parameters), context));
         resources.extend(terraform::read(&self.terraform, &self.all(Format::Terraform), context));
+        resources.extend(api::read(&[self.all(Format::Api), self.all(Format::Standalone)].concat(), context));
         resources
     }
 
@@ -101,6 +102,11 @@ impl Sources {
 /// Parses a file in YAML or JSON.
 pub(crate) fn load_document(path: &Path) -> Result<Node, Diagnostic> {
     terraform::plan::load(path).unwrap_or_else(|| document::load(path))
+}
+
+fn recognised(document: Node) -> Result<(Format, Node), Diagnostic> {
+    let format = Format::of(&document).or_else(|| api::lacks_only_its_kind(&document).then_some(Format::Standalone));
+    Ok((format.ok_or_else(|| format::not_a_stack(&document))?, document))
 }
 
 /// What all the paths of one file have in common.

@@ -41,6 +41,8 @@ struct Search {
     variable_files: Vec<PathBuf>,
     /// The plans and states named, each of which takes in its source if that is named too.
     records: Vec<(PathBuf, Node)>,
+    /// The AWS CLI's files refer to each other, so those of one folder are one stack.
+    api_files: BTreeMap<PathBuf, Sources>,
 }
 
 impl Search {
@@ -51,6 +53,11 @@ impl Search {
             self.stacks.push(sources);
             self.stacks.len() - 1
         });
+    }
+
+    fn api_file(&mut self, path: &Path, document: Node) {
+        let folder = identity(path).parent().map(Path::to_owned).unwrap_or_default();
+        self.api_files.entry(folder).or_default().add(path, Some(document));
     }
 
     fn named_file(&mut self, path: &Path) {
@@ -65,6 +72,7 @@ impl Search {
         match &*named.documents {
             [(Format::Parameters, document)] => self.parameter_files.push((path.to_owned(), document.clone())),
             [(Format::Terraform, document)] => self.records.push((path.to_owned(), document.clone())),
+            [(Format::Api, document)] => self.api_file(path, document.clone()),
             _ => self.stack(path, |sources| *sources = named),
         }
     }
@@ -80,10 +88,11 @@ impl Search {
             }
             for path in &paths {
                 let Some(document) = folder::stack_file(path).transpose() else { continue };
-                self.stack(path, |sources| match document {
-                    Ok(document) => sources.add(path, Some(document)),
-                    Err(error) => sources.errors.push(error),
-                });
+                match document {
+                    Ok(document) if Format::of(&document) == Some(Format::Api) => self.api_file(path, document),
+                    Ok(document) => self.stack(path, |sources| sources.add(path, Some(document))),
+                    Err(error) => self.stack(path, |sources| sources.errors.push(error)),
+                }
                 has_stack = true;
             }
             let is_searched = |path: &PathBuf| {
@@ -115,6 +124,7 @@ impl Search {
                 self.parameter_files.iter().for_each(|(path, document)| sources.add(path, Some(document.clone())));
             }
         }
+        self.stacks.extend(self.api_files.into_values());
         self.stacks
     }
 }

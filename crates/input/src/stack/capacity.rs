@@ -12,7 +12,7 @@ use super::groups::zones_offering;
 use super::links;
 use super::zones::{ASSUMED_SPAN, listed};
 
-const ASSUMED_MAX_SIZE: u32 = 100;
+pub const ASSUMED_MAX_SIZE: u32 = 100;
 const GROUP_ARN: &str = "auto_scaling_group_provider.auto_scaling_group_arn";
 const OVERRIDES: &str = "mixed_instances_policy.launch_template.overrides";
 

@@ -19,6 +19,7 @@ const ASSUMED_TASK: Resources = Resources::new(256, 512);
 pub fn complete(stack: &mut Stack, catalog: &Catalog) {
     task_definitions(stack);
     capacity::adopt_groups(stack);
+    super::standalone::complete(stack);
     clusters(stack);
     list_providers(stack);
     providers(stack);
@@ -146,7 +147,7 @@ fn providers(stack: &mut Stack) {
     }
 }
 
-fn assumed_provider(name: &ProviderName) -> Declared<CapacityProvider> {
+pub fn assumed_provider(name: &ProviderName) -> Declared<CapacityProvider> {
     let group_provider = GroupProvider {
         auto_scaling_group_arn: format!("{name}-group"),
         managed_scaling: ManagedScaling { status: Some(Switch::Enabled), ..ManagedScaling::default() },

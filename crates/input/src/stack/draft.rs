@@ -78,8 +78,9 @@ impl<'a> Draft<'a> {
     /// Reads the fields into the model. Errors, warnings and assumptions go to `notes`.
     pub fn read<T: DeserializeOwned>(self, notes: &mut Vec<Diagnostic>) -> Option<Declared<T>> {
         let node = Node { value: Value::Map(self.entries.into()), position: self.position };
-        let Reading { value, mut origin, ignored, open } =
-            de::read(&node).map_err(|errors| notes.extend(errors.0)).ok()?;
+        let (reading, errors) = de::read_partly(&node);
+        notes.extend(errors);
+        let Reading { value, mut origin, ignored, open } = reading?;
         origin.fields.extend(self.renamed.into_iter().map(|(field, written)| (field.to_owned(), written)));
         origin.handling = self.handling;
         origin.guessed.extend(self.guessed.into_iter().chain(open.iter().map(|open| open.path.clone())));

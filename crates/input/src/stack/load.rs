@@ -7,7 +7,7 @@ use plimsoll_catalog::Catalog;
 use plimsoll_model::stack::Stack;
 use plimsoll_model::{Diagnostic, Errors, Position, Region, nearest};
 
-use super::{Doubts, Parameters, Resource, assemble, complete, limits, region};
+use super::{Doubts, Parameters, Resource, assemble, complete, constraints, limits, region};
 use crate::document::Node;
 use crate::sources::{Context, Sources};
 
@@ -45,6 +45,10 @@ pub fn read_whole(sources: &Sources, parameters: &Parameters, region: Option<&Re
     let loaded = read(sources, parameters, region);
     let mut errors = unknown_parameters(parameters, std::slice::from_ref(&loaded));
     errors.extend(loaded.errors.iter().cloned());
+    if !loaded.errors.is_empty() {
+        errors.extend(constraints::of_each(&loaded.stack));
+        errors.sort_by(|a, b| a.position.cmp(&b.position));
+    }
     let Stack { groups, providers, clusters, services, .. } = &loaded.stack;
     if errors.is_empty() && groups.len() + providers.len() + clusters.len() + services.len() == 0 {
         let position: Option<&Position> = sources.documents.first().map(|(_, document)| &document.position);
@@ -87,6 +91,7 @@ fn fill(
     limits::check_declared(&resources)?;
     let mut stack = assemble::assemble(resources, doubts, &catalog);
     loaded.stack.notes.append(&mut stack.notes);
+    loaded.stack.notes.extend(constraints::as_written(&stack));
     limits::check_named(&stack)?;
     stack.notes = std::mem::take(&mut loaded.stack.notes);
     complete::complete(&mut stack, &catalog);

@@ -7,6 +7,7 @@ mod agent;
 mod assemble;
 mod capacity;
 mod complete;
+pub(crate) mod constraints;
 mod demand;
 mod doubts;
 mod draft;
@@ -20,6 +21,7 @@ mod mime;
 mod region;
 mod scaling;
 mod settle;
+pub(crate) mod standalone;
 mod unmodelled;
 mod unseen;
 mod zones;
@@ -29,8 +31,10 @@ use std::collections::BTreeMap;
 use plimsoll_model::{Handling, Written};
 
 pub(crate) use self::doubts::Doubts;
+pub(crate) use self::draft::name_in;
 pub use self::load::{Loaded, load_stack, read_stack};
 pub(crate) use self::load::{no_such_parameter, read, read_whole, shortlist, unknown_parameters};
+pub(crate) use self::unmodelled::no_such_property;
 use crate::document::Node;
 
 /// Values for a template's parameters and Terraform's variables, by name.

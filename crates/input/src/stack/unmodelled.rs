@@ -1,6 +1,6 @@
 //! What to say about a key that the model has no field for.
 
-use plimsoll_model::{Diagnostic, Position};
+use plimsoll_model::{Diagnostic, Position, Violation};
 
 use crate::de::Ignored;
 use crate::document::same_word;
@@ -14,9 +14,11 @@ const SETTINGS: &[(&str, Option<&str>, &str)] = &[
     ("cpu_options", Some("threads_per_core"), ""),
     ("deployment_circuit_breaker", Some("enable"), "false"),
     ("deployment_controller", Some("type"), "ECS"),
+    ("distribution_segments", None, ""),
     ("instance_id", None, ""),
     ("instance_interruption_behavior", None, "terminate"),
     ("instance_lifecycle_policy", None, ""),
+    ("iops", None, "3000"),
     ("placement", Some("group_name"), ""),
     ("placement", Some("tenancy"), "default"),
     ("placement_group", None, ""),
@@ -24,6 +26,8 @@ const SETTINGS: &[(&str, Option<&str>, &str)] = &[
     ("predictive_scaling_configuration", None, ""),
     ("predictive_scaling_policy_configuration", None, ""),
     ("strategy", None, "ROLLING"),
+    ("throughput_mibps", None, "125"),
+    ("volume_type", None, "gp3"),
 ];
 
 pub fn warning(id: &str, setting: &str, position: Option<&Position>) -> Diagnostic {
@@ -32,7 +36,7 @@ pub fn warning(id: &str, setting: &str, position: Option<&Position>) -> Diagnost
         .at(position)
 }
 
-pub fn remark(id: &str, Ignored { entry, nearest, .. }: &Ignored) -> Option<Diagnostic> {
+pub fn remark(id: &str, ignored @ Ignored { entry, nearest, .. }: &Ignored) -> Option<Diagnostic> {
     let mut settings = SETTINGS.iter().filter(|(key, ..)| same_word(key, &entry.key)).peekable();
     if settings.peek().is_some() {
         return settings.find_map(|&(_, part, harmless)| {
@@ -44,8 +48,14 @@ pub fn remark(id: &str, Ignored { entry, nearest, .. }: &Ignored) -> Option<Diag
         });
     }
     // AWS has many properties that are not read, so only a slip of a letter or two counts as a misspelling.
-    let meant =
-        nearest.as_ref().filter(|meant| strsim::osa_distance(meant, &entry.key) <= (entry.key.len() / 5).min(2))?;
+    let is_slip = |meant: &String| strsim::osa_distance(meant, &entry.key) <= (entry.key.len() / 5).min(2);
+    nearest.as_ref().is_some_and(is_slip).then(|| no_such_property(ignored))
+}
+
+pub fn no_such_property(Ignored { entry, nearest, .. }: &Ignored) -> Diagnostic {
+    let help = nearest
+        .as_ref()
+        .map_or("remove it, or move it to its block".to_owned(), |meant| format!("did you mean `{meant}`?"));
     let error = Diagnostic::refused(format!("there is no property `{}` here", entry.key));
-    Some(error.help(format!("did you mean `{meant}`?")).at(&entry.position))
+    Diagnostic { rule: Some(Violation::INVALID_VALUE), ..error.help(help).at(&entry.position) }
 }

@@ -1,7 +1,9 @@
 #![allow(clippy::unwrap_used)]
 
+mod api;
 mod assembly;
 mod cloudformation;
+mod constraints;
 mod documents;
 mod scenario;
 mod templates;

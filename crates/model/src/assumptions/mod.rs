@@ -15,9 +15,10 @@ pub use ecs::EcsAssumptions;
 pub use fargate::FargateAssumptions;
 pub use managed_instances::ManagedInstancesAssumptions;
 pub use policies::PolicyAssumptions;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Assumptions {
     pub ec2: Ec2Assumptions,
@@ -54,7 +55,7 @@ impl Assumptions {
 /// Declares a section, so that a parameter's name, default and meaning are written once.
 macro_rules! section {
     ($name:ident { $($(#[doc = $doc:literal])+ $field:ident: $type:ty = $default:expr,)* }) => {
-        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         #[serde(default)]
         pub struct $name {
             $($(#[doc = $doc])+ pub $field: $type,)*

@@ -1,88 +1,109 @@
 //! The kind of capacity provider whose instances ECS chooses and runs itself.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Switch;
 use crate::group::Claim;
 use crate::requirements::InstanceRequirements;
-use crate::{Purchase, Seconds, Violation, Zone};
+use crate::{Limit, Purchase, Seconds, Violation, Zone};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ManagedInstancesProvider {
+    /// The role with which ECS launches and ends instances.
     pub infrastructure_role_arn: String,
+    /// What ECS may launch, and where.
     pub instance_launch_template: InstanceLaunchTemplate,
+    /// Whether ECS replaces impaired instances.
     #[serde(default)]
     pub auto_repair_configuration: AutoRepair,
+    /// When ECS removes idle and under-used instances.
     #[serde(default)]
     pub infrastructure_optimization: InfrastructureOptimization,
+    /// Whether instances get the provider's tags.
     #[serde(default)]
     pub propagate_tags: Option<PropagateTags>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct InstanceLaunchTemplate {
+    /// The profile that instances run with.
     pub ec2_instance_profile_arn: String,
+    /// Where instances launch.
     pub network_configuration: InstanceNetwork,
+    /// How instances are bought.
     #[serde(default)]
     pub capacity_option_type: CapacityOption,
+    /// Which reservations `RESERVED` draws on.
     #[serde(default)]
     pub capacity_reservations: Option<ReservationRequest>,
+    /// CloudWatch's level of detail.
     #[serde(default)]
     pub monitoring: Option<Monitoring>,
+    /// Whether instances use FIPS-validated cryptography.
     #[serde(default)]
     pub fips_enabled: Option<bool>,
+    /// Whether an instance can read its tags from its metadata.
     #[serde(default)]
     pub instance_metadata_tags_propagation: Option<bool>,
+    /// Whether tasks use instance storage.
     #[serde(default)]
     pub local_storage_configuration: Option<LocalStorageConfiguration>,
+    /// Each instance's data volume.
     #[serde(default)]
     pub storage_configuration: Option<StorageConfiguration>,
+    /// The types that ECS may choose from.
     #[serde(default)]
     pub instance_requirements: Option<InstanceRequirements>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct InstanceNetwork {
+    /// The ids of at least one subnet.
     pub subnets: Vec<String>,
+    /// The ids of security groups.
     pub security_groups: Vec<String>,
     /// The zones of `subnets`, which the reader works out.
+    #[schemars(skip)]
     pub zones: Vec<Zone>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct AutoRepair {
     pub actions_status: Option<Switch>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct InfrastructureOptimization {
     /// Seconds; -1 turns scale-in off.
     pub scale_in_after: Option<i32>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ReservationRequest {
+    /// A resource group of capacity reservations.
     pub reservation_group_arn: Option<String>,
     pub reservation_preference: Option<ReservationPreference>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LocalStorageConfiguration {
     pub use_local_storage: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct StorageConfiguration {
+    /// In GiB; 80 if omitted.
     pub storage_size_gib: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum CapacityOption {
     #[default]
@@ -91,7 +112,7 @@ pub enum CapacityOption {
     Reserved,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum ReservationPreference {
     ReservationsOnly,
@@ -99,14 +120,14 @@ pub enum ReservationPreference {
     ReservationsExcluded,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum PropagateTags {
     CapacityProvider,
     None,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Monitoring {
     Basic,
@@ -121,7 +142,7 @@ impl ManagedInstancesProvider {
 
     pub fn validate(&self) -> Vec<Violation> {
         let delay = self.infrastructure_optimization.scale_in_after;
-        let delay = delay.and_then(|s| Violation::outside("infrastructure_optimization.scale_in_after", s, -1..=3600));
+        let delay = delay.and_then(|s| Limit::check("infrastructure_optimization.scale_in_after", s));
         let template = self.instance_launch_template.validate().into_iter();
         delay.into_iter().chain(template.map(|v| v.within("instance_launch_template"))).collect()
     }
@@ -159,16 +180,13 @@ impl InstanceLaunchTemplate {
     }
 
     fn validate(&self) -> Vec<Violation> {
-        let requirements = self.instance_requirements.iter().flat_map(InstanceRequirements::validate);
+        let requirements = self.instance_requirements.iter().flat_map(InstanceRequirements::validate_for_ecs);
         let mut violations: Vec<_> = requirements.map(|v| v.within("instance_requirements")).collect();
         if self.network_configuration.subnets.is_empty() && self.network_configuration.zones.is_empty() {
             let help = "list at least one subnet";
             violations.push(Violation::new("network_configuration.subnets", "the provider has no subnet", help));
         }
-        if self.storage_configuration.is_some_and(|storage| storage.storage_size_gib == Some(0)) {
-            let path = "storage_configuration.storage_size_gib";
-            violations.push(Violation::new(path, "the data volume has a size of 0", "use 30 GiB or more"));
-        }
+        violations.extend(Limit::check("storage_configuration.storage_size_gib", self.storage_size_gib()));
         violations
     }
 }

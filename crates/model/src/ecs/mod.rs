@@ -1,5 +1,6 @@
 //! Clusters, capacity providers, task definitions and services.
 
+mod as_written;
 mod cluster;
 mod fargate;
 mod managed_instances;
@@ -16,13 +17,14 @@ pub use fargate::FargateSize;
 pub use managed_instances::*;
 pub use placement::*;
 pub use provider::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use service::*;
 pub use strategy::{Strategy, StrategyItem};
 pub use tags::Tags;
 pub use task_definition::*;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Switch {
     Enabled,

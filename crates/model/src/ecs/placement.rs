@@ -1,11 +1,12 @@
 //! Where a task may go, and where it would rather go.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::query::Query;
 use crate::Violation;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PlacementStrategy {
     #[serde(rename = "type")]
     pub kind: StrategyKind,
@@ -13,7 +14,7 @@ pub struct PlacementStrategy {
     pub field: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum StrategyKind {
     Random,
@@ -32,7 +33,7 @@ pub enum Preference {
     SpreadAttribute(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PlacementConstraint {
     #[serde(rename = "type")]
     pub kind: ConstraintKind,
@@ -40,7 +41,7 @@ pub struct PlacementConstraint {
     pub expression: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum ConstraintKind {
     DistinctInstance,

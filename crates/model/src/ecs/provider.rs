@@ -1,43 +1,58 @@
 //! A capacity provider, and the kind that is backed by an Auto Scaling group.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ManagedInstancesProvider, Switch, Tags};
-use crate::{ClusterName, GroupName, ProviderName, Seconds, Unmodelled, Violation};
+use crate::{ClusterName, GroupName, Limit, ProviderName, Seconds, Unmodelled, Violation};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct CapacityProvider {
+    /// 1 to 255 letters, digits, hyphens and underscores. It may not start with aws, ecs or fargate.
     pub name: ProviderName,
     /// The name stands in for one that only a deployment would give, so AWS's rules for names do not apply to it.
     #[serde(skip)]
     pub has_stand_in_name: bool,
+    /// The cluster of a Managed Instances provider. A provider with a group has none.
     pub cluster: Option<ClusterName>,
+    /// Takes instances from an Auto Scaling group.
     pub auto_scaling_group_provider: Option<GroupProvider>,
+    /// Lets ECS choose and run the instances.
     pub managed_instances_provider: Option<ManagedInstancesProvider>,
+    /// Keys and their values.
     pub tags: Tags,
+    #[schemars(skip)]
     pub unmodelled: Unmodelled,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct GroupProvider {
     /// The group's ARN, or its name.
     pub auto_scaling_group_arn: String,
+    /// Lets ECS set the group's size from the tasks that run and wait.
     #[serde(default)]
     pub managed_scaling: ManagedScaling,
+    /// Keeps scale-in from ending instances that run tasks. It needs managed scaling.
     #[serde(default)]
     pub managed_termination_protection: Option<Switch>,
+    /// Moves tasks off an instance before it ends. On unless disabled.
     #[serde(default)]
     pub managed_draining: Option<Switch>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ManagedScaling {
+    /// Off unless enabled.
     pub status: Option<Switch>,
+    /// The percentage of instances to keep in use. Below 100, the rest stand by empty.
     pub target_capacity: u32,
+    /// The fewest instances to add at once.
     pub minimum_scaling_step_size: u32,
+    /// The most instances to add at once.
     pub maximum_scaling_step_size: u32,
+    /// The seconds for which a new instance holds off the next scale-out.
     pub instance_warmup_period: Seconds,
 }
 
@@ -144,10 +159,10 @@ impl GroupProvider {
     pub fn validate(&self) -> Vec<Violation> {
         let scaling = &self.managed_scaling;
         let bounds = [
-            Violation::outside("target_capacity", scaling.target_capacity, 1..=100),
-            Violation::outside("minimum_scaling_step_size", scaling.minimum_scaling_step_size, 1..=10_000),
-            Violation::outside("maximum_scaling_step_size", scaling.maximum_scaling_step_size, 1..=10_000),
-            Violation::outside("instance_warmup_period", scaling.instance_warmup_period.0, 0..=10_000),
+            Limit::check("target_capacity", scaling.target_capacity),
+            Limit::check("minimum_scaling_step_size", scaling.minimum_scaling_step_size),
+            Limit::check("maximum_scaling_step_size", scaling.maximum_scaling_step_size),
+            Limit::check("instance_warmup_period", scaling.instance_warmup_period.0),
         ];
         let mut violations: Vec<_> = bounds.into_iter().flatten().map(|v| v.within("managed_scaling")).collect();
         if self.protects() && self.scaling().is_none() {

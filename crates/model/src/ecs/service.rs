@@ -1,5 +1,6 @@
 //! An ECS service.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{PlacementConstraint, PlacementStrategy, Preference, Strategy, Switch, ZONE_ATTRIBUTE, validate_placement};
@@ -42,7 +43,7 @@ pub enum SchedulingStrategy {
     Daemon,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum LaunchType {
     Ec2,

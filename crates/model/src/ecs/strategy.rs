@@ -2,12 +2,13 @@
 
 use std::ops::Deref;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{CapacityProvider, LaunchType};
 use crate::{ProviderName, Violation};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct StrategyItem {
     pub capacity_provider: ProviderName,
     #[serde(default)]
@@ -17,7 +18,7 @@ pub struct StrategyItem {
 }
 
 /// A `capacityProviderStrategy`; empty where none is given.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Strategy(pub Vec<StrategyItem>);
 

@@ -1,11 +1,12 @@
 //! Trouble in EC2 that a scenario can schedule.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::requirements::TypePattern;
 use crate::{Purchase, Seconds, Time, Zone};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Fault {
     pub kind: FaultKind,
     /// When it begins; at once if that has passed.
@@ -32,7 +33,7 @@ pub struct Fault {
     pub count: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FaultKind {
     /// Launches fail. Running instances stay.

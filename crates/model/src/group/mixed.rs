@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::TemplateSpecification;
@@ -32,13 +33,16 @@ pub struct Override {
     pub launch_template_specification: Option<TemplateSpecification>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct InstancesDistribution {
+    /// The capacity that is On-Demand before any is Spot; 0 if omitted.
     pub on_demand_base_capacity: Option<u32>,
+    /// The On-Demand share of the rest; 100 if omitted.
     pub on_demand_percentage_above_base_capacity: Option<u32>,
     pub on_demand_allocation_strategy: Option<OnDemandStrategy>,
     pub spot_allocation_strategy: Option<SpotStrategy>,
+    /// How many of the cheapest pools `lowest-price` spreads over; 2 if omitted.
     pub spot_instance_pools: Option<u32>,
     /// In dollars a unit hour; empty means unset.
     pub spot_max_price: Option<String>,
@@ -93,14 +97,14 @@ impl InstancesDistribution {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum OnDemandStrategy {
     Prioritized,
     LowestPrice,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum SpotStrategy {
     LowestPrice,

@@ -1,11 +1,12 @@
 //! On-Demand capacity reservations, and what a group asks of them.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Seconds, Time, TypeName, Violation, Zone};
 
 /// Room for a number of instances of one type in one zone, which is billed whether or not it is used.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CapacityReservation {
     pub instance_type: TypeName,
     pub availability_zone: Zone,
@@ -26,7 +27,7 @@ pub struct CapacityReservation {
     pub lasts: Option<Seconds>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum MatchCriteria {
     #[default]

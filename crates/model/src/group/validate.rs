@@ -7,7 +7,7 @@ use super::{
     CapacityType, Fault, Group, InstanceMaintenancePolicy, InstancesDistribution, LaunchTemplate, LifecycleHook,
     MixedInstancesPolicy, OnDemandStrategy, Override, SpotStrategy, TerminationPolicy, WarmPool,
 };
-use crate::{Rate, Violation};
+use crate::{Limit, Rate, Violation};
 
 const LOWEST_SPOT_PRICE: Rate = Rate::from_nanos(1_000_000);
 const OVERRIDES: &str = "launch_template.overrides";
@@ -88,10 +88,10 @@ impl Group {
     fn check_identity(&self, found: &mut Found) {
         let name = self.auto_scaling_group_name.as_str();
         found.when(
-            !(1..=255).contains(&name.len()) || name.contains(':'),
+            !(1..=255).contains(&name.len()) || name.contains(|letter| letter == ':' || !(' '..='~').contains(&letter)),
             "auto_scaling_group_name",
             format!("`{name}` cannot be the name of an Auto Scaling group"),
-            "use 1 to 255 characters, and no colon",
+            "use 1 to 255 ASCII characters, and no colon",
         );
         found.when(
             self.availability_zones.is_empty(),
@@ -115,9 +115,9 @@ impl Group {
             format!("Desired capacity:{desired} must be between the specified min size:{min} and max size:{max}"),
             "change the desired capacity, or leave it out to start at the minimum",
         );
-        found.0.extend(Violation::outside("max_size", max, 0..=i32::MAX as u32));
+        found.0.extend(Limit::check("max_size", max));
         let warmup = self.default_instance_warmup;
-        found.0.extend(warmup.and_then(|seconds| Violation::outside("default_instance_warmup", seconds, -1..=3600)));
+        found.0.extend(warmup.and_then(|seconds| Limit::check("default_instance_warmup", seconds)));
     }
 
     fn check_launch_source(&self, found: &mut Found) {
@@ -203,11 +203,12 @@ impl MixedInstancesPolicy {
 impl Override {
     fn validate(&self) -> Vec<Violation> {
         let mut found = Found::default();
-        found
-            .0
-            .extend(self.weighted_capacity.and_then(|units| Violation::outside("weighted_capacity", units, 1..=999)));
+        found.0.extend(self.weighted_capacity.and_then(|units| Limit::check("weighted_capacity", units)));
         if let Some(requirements) = &self.instance_requirements {
             found.within("instance_requirements", requirements.validate());
+            let (message, help) =
+                ("instance requirements cannot have a weight", "count the group's size in vCPUs or memory instead");
+            found.when(self.weighted_capacity.is_some(), "weighted_capacity", message, help);
         }
         found.0
     }
@@ -226,7 +227,8 @@ impl InstancesDistribution {
             ),
             "use a percentage from 0 to 100",
         );
-        found.0.extend(Violation::outside("spot_instance_pools", self.spot_pools(), 1..=20));
+        found.0.extend(Limit::check("spot_instance_pools", self.spot_pools()));
+        found.0.extend(Limit::check("on_demand_base_capacity", self.base()));
         if self.spot_instance_pools.is_some() && self.spot_strategy() != SpotStrategy::LowestPrice {
             let message = "SpotInstancePools option is only available with the lowest-price allocation strategy.";
             let violation = Violation::new("spot_instance_pools", message, "remove the number of pools");
@@ -276,16 +278,14 @@ impl LaunchTemplate {
 
 impl LifecycleHook {
     pub fn validate(&self) -> Vec<Violation> {
-        Violation::outside("heartbeat_timeout", self.timeout().0, 30..=7200).into_iter().collect()
+        Limit::check("heartbeat_timeout", self.timeout().0).into_iter().collect()
     }
 }
 
 impl WarmPool {
     pub fn validate(&self) -> Vec<Violation> {
         let prepared = self.max_group_prepared_capacity;
-        Vec::from_iter(
-            prepared.and_then(|units| Violation::outside("max_group_prepared_capacity", units, -1..=i32::MAX)),
-        )
+        Vec::from_iter(prepared.and_then(|units| Limit::check("max_group_prepared_capacity", units)))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Violation;
@@ -9,9 +10,9 @@ use crate::Violation;
 const LONGEST: usize = 30;
 
 /// Such as `m5.large`, `c5*.*` or `*3*`. A `*` stands for any run of characters, the dot included.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
-pub struct TypePattern(String);
+pub struct TypePattern(#[schemars(length(min = 1, max = LONGEST), regex(pattern = "^[a-zA-Z0-9.*-]+$"))] String);
 
 impl TypePattern {
     pub fn as_str(&self) -> &str {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Violation;
@@ -10,7 +11,7 @@ use crate::Violation;
 ///
 /// The first three are totals, which the running tasks or the instances in service share evenly, so
 /// utilisation falls as capacity grows.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Load {
     /// Busy vCPUs.

@@ -4,6 +4,7 @@ mod trace;
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 pub use trace::{Trace, TraceTask};
 
@@ -53,7 +54,7 @@ pub struct Scenario {
 }
 
 /// What a scenario knows better than the catalog.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Pricing {
     /// Dollars an hour.
@@ -75,7 +76,7 @@ pub struct Pricing {
     pub savings_plan: Option<SavingsPlan>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 pub struct SavingsPlan {
     /// The commitment, which is spent at the plan's prices.
     pub usd_per_hour: f64,

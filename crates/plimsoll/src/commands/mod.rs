@@ -2,6 +2,7 @@
 
 mod instances;
 mod pack;
+mod schema;
 mod simulate;
 
 use clap::Subcommand;
@@ -12,6 +13,7 @@ pub enum Command {
     Simulate(simulate::Simulate),
     Instances(instances::Instances),
     Pack(pack::Pack),
+    Schema(schema::Schema),
 }
 
 impl Command {
@@ -20,6 +22,7 @@ impl Command {
             Self::Simulate(command) => command.run(),
             Self::Instances(command) => command.run(),
             Self::Pack(command) => command.run(),
+            Self::Schema(command) => command.run(),
         }
     }
 }
