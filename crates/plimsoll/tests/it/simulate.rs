@@ -351,7 +351,7 @@ fn events_go_neither_over_an_input_nor_into_a_missing_folder() {
 #[test]
 fn a_stack_that_aws_would_refuse_exits_1_with_its_line() {
     let phrases =
-        ["examples/stacks/cluster.yaml:50:", "TargetCapacity: !Ref", "101", "help: use a value from 1 to 100"];
+        ["examples/stacks/cluster.yaml:50:", "TargetCapacity: !Ref", "101", "help: use a whole number from 1 to 100"];
     fails(&[ONE_TASK, "--parameter", "TargetCapacity=101", "--format", "json"], 1, &phrases);
 }
 

@@ -259,7 +259,7 @@ Resources:
         InfrastructureRoleArn: arn:aws:iam::123456789012:role/ecs
         InstanceLaunchTemplate:
           Ec2InstanceProfileArn: arn:aws:iam::123456789012:instance-profile/ecs
-          NetworkConfiguration: {{Subnets: [subnet-1], SecurityGroups: [sg-1]}}
+          NetworkConfiguration: {{Subnets: [subnet-01234567], SecurityGroups: [sg-01234567]}}
           InstanceRequirements:
             VCpuCount: {{Min: 2, Max: 2}}
             MemoryMiB: {{Min: 8192, Max: 8192}}
