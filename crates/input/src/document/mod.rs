@@ -45,6 +45,8 @@ pub struct Unknown {
     pub stand_in: Rc<str>,
     /// The parameter that would supply it.
     pub parameter: Option<Rc<str>>,
+    /// How else to supply it.
+    pub remedy: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -64,12 +66,13 @@ impl Value {
 impl Unknown {
     /// A wholly unknown value, with a stand-in made from `name`.
     pub fn new(what: String, name: &str) -> Self {
-        Self { what: what.into(), stand_in: Self::word(name).into(), parameter: None }
+        Self { what: what.into(), stand_in: Self::word(name).into(), parameter: None, remedy: None }
     }
 
     /// How to supply the value, if there is a way.
     pub fn help(&self) -> Option<String> {
-        self.parameter.as_ref().map(|name| format!("set it with `--parameter {name}=VALUE`"))
+        let by_parameter = self.parameter.as_ref().map(|name| format!("set it with `--parameter {name}=VALUE`"));
+        by_parameter.or_else(|| self.remedy.map(str::to_owned))
     }
 
     /// A value that is made from this one.

@@ -54,6 +54,9 @@ pub fn read_whole(sources: &Sources, parameters: &Parameters, region: Option<&Re
         let position: Option<&Position> = sources.documents.first().map(|(_, document)| &document.position);
         let error = Diagnostic::unusable("the stack has no Auto Scaling group, capacity provider, cluster or service");
         errors.push(error.help("give the files that declare them").at(position));
+        // What was left out, such as a module that is not downloaded, is the likely cause.
+        let omissions = loaded.stack.notes.iter().filter(|note| note.message.contains("is left out"));
+        errors.extend(omissions.map(|note| Diagnostic { level: plimsoll_model::Level::Unusable, ..note.clone() }));
     }
     if errors.is_empty() { Ok(loaded) } else { Err(Errors(errors)) }
 }

@@ -9,4 +9,5 @@ mod scenario;
 mod templates;
 mod terraform_plan;
 mod terraform_resources;
+mod terraform_source;
 mod trace;

@@ -13,11 +13,8 @@ use super::limits;
 use super::modules::instances;
 use super::syntax::{Body, Expr, Form};
 use super::value::{Data, Failure, Outcome, Value};
-use crate::document::{self, Entry, Node};
+use crate::document::{self, Entry, Node, Unknown};
 use crate::terraform::{Block, bears_on_capacity};
-
-/// Arguments that often hold what only an apply gives, and that have no bearing on capacity.
-const PASSED_OVER: [&str; 3] = ["description", "triggers", "force_new_deployment"];
 
 impl Evaluator<'_> {
     pub fn blocks(&mut self) -> Outcome<Vec<Block>> {
@@ -33,20 +30,6 @@ impl Evaluator<'_> {
             }
         }
         Ok(blocks)
-    }
-
-    /// The region of the default AWS provider, or else of the first one that names any.
-    pub fn region(&mut self) -> Outcome<Option<Value>> {
-        for module in 0..self.modules.len() {
-            let config = self.modules[module].config.clone();
-            for (name, body) in config.all("provider").filter(|(name, _)| name.split('.').next() == Some("aws")) {
-                let region = self.symbol(module, &format!("provider.{name}"), &body.position)?;
-                if !region.is_null() {
-                    return Ok(Some(region));
-                }
-            }
-        }
-        Ok(None)
     }
 
     fn find(&mut self, module: usize, found: &mut BTreeMap<Vertex, Vec<usize>>) -> Outcome<()> {
@@ -79,8 +62,9 @@ impl Evaluator<'_> {
         let resource = self.resources[id].clone();
         let at = &resource.body.position;
         self.spend(before.iter().map(|address| 1 + address.len() / limits::BYTES_PER_STEP).sum(), at)?;
+        self.record_region(id)?;
         let mut fields = Vec::new();
-        for name in resource.settings().into_iter().filter(|name| !PASSED_OVER.contains(&&**name)) {
+        for name in resource.settings() {
             let mut value = self.setting(id, &name)?;
             if *name == *"container_definitions" {
                 self.spend(value.weight() * 8, at)?;
@@ -124,23 +108,19 @@ impl Evaluator<'_> {
                 document::Value::Map(entries.collect::<Outcome<_>>()?)
             }
             Data::Bool(_) | Data::Number(_) => document::Value::Plain(value.text()?),
-            Data::Text(_) | Data::Json(_) | Data::Unknown(_) => self.text_node(value, &position)?,
+            Data::Text(_) | Data::Json(_) | Data::Unknown(_) => text_node(value)?,
         };
         Ok(Node { value, position })
     }
+}
 
-    fn text_node(&mut self, value: &Value, at: &Position) -> Outcome<document::Value> {
-        let open = match value.text() {
-            Ok(text) => return Ok(document::Value::Text(text)),
-            Err(Failure::Open(open)) => open,
-            Err(Failure::Invalid(_)) => return Ok(document::Value::Null),
-            Err(fatal) => return Err(fatal),
-        };
-        if self.unevaluated.remove(&open.unknown.what) {
-            let message = format!("{} cannot be evaluated from source, and is taken as unknown", open.unknown.what);
-            self.note(Diagnostic::note(message).help(limits::PASS_A_PLAN), at);
+fn text_node(value: &Value) -> Outcome<document::Value> {
+    match value.text() {
+        Err(Failure::Open(open)) => {
+            Ok(document::Value::Unknown(Unknown { remedy: Some(limits::PASS_A_PLAN), ..open.unknown.clone() }))
         }
-        Ok(document::Value::Unknown(open.unknown.clone()))
+        Err(Failure::Invalid(_)) => Ok(document::Value::Null),
+        text => text.map(document::Value::Text),
     }
 }
 

@@ -3,7 +3,7 @@
 //! A symbol is evaluated when it is first needed and then remembered, so that what has no bearing on capacity costs
 //! nothing and cannot fail.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -35,8 +35,8 @@ pub struct Evaluator<'a> {
     pub templates: BTreeMap<(Position, Rc<str>), Rc<Expr>>,
     /// The first note at each position, as a block that is repeated would repeat its notes.
     pub notes: BTreeMap<Position, Diagnostic>,
-    /// The descriptions of the unknowns that a plan would settle.
-    pub unevaluated: BTreeSet<Rc<str>>,
+    /// That of the first group or ECS resource that has one.
+    pub region: Option<Value>,
     /// `None` while it is being evaluated.
     memory: BTreeMap<String, Option<Value>>,
     pub depth: usize,
@@ -85,7 +85,7 @@ impl Scope {
 
 impl<'a> Evaluator<'a> {
     pub fn new(root: Module, files: Files, inputs: Inputs<'a>, catalog: &'a Catalog) -> Self {
-        let (downloads, resources, templates, notes, unevaluated, memory, depth, steps) = Default::default();
+        let (downloads, resources, templates, notes, region, memory, depth, steps) = Default::default();
         let (folder, modules) = (root.folder.clone(), vec![root]);
         Self {
             catalog,
@@ -97,7 +97,7 @@ impl<'a> Evaluator<'a> {
             resources,
             templates,
             notes,
-            unevaluated,
+            region,
             memory,
             depth,
             steps,
@@ -166,13 +166,6 @@ impl<'a> Evaluator<'a> {
             }
             outcome => outcome,
         }
-    }
-
-    /// An unknown that gets a note if a resource turns out to use it.
-    pub fn unevaluated(&mut self, what: String, name: &str) -> Data {
-        let unknown = Unknown::new(what, name);
-        self.unevaluated.insert(unknown.what.clone());
-        Data::unknown(unknown)
     }
 
     pub fn note(&mut self, note: Diagnostic, at: &Position) {

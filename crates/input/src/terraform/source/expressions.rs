@@ -178,12 +178,21 @@ impl Evaluator<'_> {
             if let Some(name) = &each.key_name {
                 scope = scope.with(name.clone(), key);
             }
-            if each.condition.as_ref().map_or(Ok(true), |condition| self.test(condition, &scope))? {
+            if self.keeps(each, &scope)? {
                 let key = each.key.as_ref().map(|key| self.evaluate(key, &scope)?.text()).transpose()?;
                 results.push((key.unwrap_or_default(), self.evaluate(&each.value, &scope)?));
             }
         }
         self.made(gather(each, results, at)?, at)
+    }
+
+    fn keeps(&mut self, each: &For, scope: &Scope) -> Outcome<bool> {
+        let Some(condition) = &each.condition else { return Ok(true) };
+        match self.test(condition, scope) {
+            // Modules drop unset fields with `k => v if v != null`. One unknown field must not hide the others.
+            Err(Failure::Open(_)) if each.key.is_some() && drops_nulls(condition, &each.value) => Ok(true),
+            kept => kept,
+        }
     }
 
     pub fn descend(&mut self, at: &Position) -> Outcome<()> {
@@ -196,6 +205,11 @@ impl Evaluator<'_> {
         self.depth += 1;
         Ok(())
     }
+}
+
+fn drops_nulls(condition: &Expr, value: &Expr) -> bool {
+    let Form::Binary(Operator::NotEq, operands) = &condition.form else { return false };
+    matches!(operands[1].form, Form::Null) && operands[0].word().is_some_and(|tested| Some(tested) == value.word())
 }
 
 fn literal(expr: &Expr) -> Value {

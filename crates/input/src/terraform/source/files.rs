@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
-use plimsoll_model::Diagnostic;
+use plimsoll_model::{Diagnostic, Position};
 
 use super::config::Config;
 use super::syntax::Body;
@@ -82,7 +82,7 @@ impl Files {
         self.check_size(&body.position).map(|()| body)
     }
 
-    pub fn check_size(&self, at: &plimsoll_model::Position) -> Result<(), Diagnostic> {
+    pub fn check_size(&self, at: &Position) -> Result<(), Diagnostic> {
         if self.bytes > limits::TOTAL_MIB << 20 {
             return Err(limits::exceeded("the size of all files", format!("{} MiB", limits::TOTAL_MIB), at));
         }

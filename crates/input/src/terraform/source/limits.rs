@@ -6,6 +6,8 @@ pub const FILE_MIB: u64 = 1;
 /// Of all the files that one configuration reads.
 pub const TOTAL_MIB: usize = 16;
 pub const EXPRESSIONS: usize = 2_000_000;
+/// Of one object as it is written.
+pub const KEYS: usize = 10_000;
 /// Of one `count` or `for_each`.
 pub const REPETITIONS: usize = 10_000;
 /// Of resources, data sources and modules together.

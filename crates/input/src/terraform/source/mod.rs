@@ -11,6 +11,7 @@ mod json;
 mod limits;
 mod modules;
 mod parse;
+mod region;
 mod resources;
 mod syntax;
 mod types;
@@ -21,16 +22,19 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use plimsoll_model::{Diagnostic, Region};
+use plimsoll_catalog::Catalog;
+use plimsoll_model::Diagnostic;
 
 use self::config::Config;
-use self::evaluator::Evaluator;
+use self::evaluator::{Evaluator, ROOT};
 use self::files::Files;
 use self::modules::Module;
-use self::value::{Failure, Outcome, Value};
+use self::value::{Data, Failure, Outcome};
 use self::variables::{Inputs, WORKSPACE};
 use super::Block;
+use crate::document::Node;
 use crate::sources::Context;
+use crate::stack::Parameters;
 
 /// The resources of the configurations that `paths` name: folders, files of source, and files of values.
 pub(crate) fn read(paths: &[PathBuf], context: &mut Context) -> Vec<Block> {
@@ -51,14 +55,22 @@ pub(crate) fn read(paths: &[PathBuf], context: &mut Context) -> Vec<Block> {
     for (folder, named) in roots {
         match read_root(&folder, &named, &values, context) {
             Ok(more) => blocks.extend(more),
-            Err(Failure::Fatal(error)) => context.notes.push(*error),
-            Err(Failure::Invalid(reason)) => context.notes.push(Diagnostic::unusable(reason).help(limits::PASS_A_PLAN)),
-            Err(Failure::Open(open)) => {
-                context.notes.push(Diagnostic::unusable(format!("{} is not known", open.unknown.what)))
-            }
+            Err(failure) => context.notes.push(diagnostic(failure)),
         }
     }
     blocks
+}
+
+/// Evaluates the resources of a configuration of one file, and returns the map of its outputs.
+pub fn outputs(file: &str, text: &str, catalog: &Catalog) -> Result<Node, Diagnostic> {
+    let (body, _) = parse::body(file, text)?;
+    let mut config = Config::default();
+    config.add(&body)?;
+    let root = Module::root(Rc::new(config), Path::new(file).parent().unwrap_or(Path::new("")));
+    let parameters = Parameters::new();
+    let mut evaluator = Evaluator::new(root, Files::default(), Inputs::new(&parameters), catalog);
+    let outputs = evaluator.blocks().and_then(|_| evaluator.opened(&Data::Module(ROOT).at(&body.position)));
+    outputs.and_then(|outputs| evaluator.node(&outputs, None)).map_err(diagnostic)
 }
 
 fn holds_values(path: &Path) -> bool {
@@ -70,16 +82,14 @@ fn read_root(folder: &Path, named: &[PathBuf], values: &[&PathBuf], context: &mu
     let config = root_config(folder, named, &mut files, &mut context.notes)?;
     context.declared.extend(config.all("var").map(|(name, _)| name).chain([WORKSPACE]).map(str::to_owned));
 
-    let mut inputs = Inputs { parameters: context.parameters, values: BTreeMap::new(), first_use_of_workspace: None };
+    let mut inputs = Inputs::new(context.parameters);
     for path in files::automatic_variables(folder)?.iter().chain(values.iter().copied()) {
         inputs.values.extend(files.variables(path)?.arguments.into_iter().map(|value| (value.name, value.expr)));
     }
     let mut evaluator = Evaluator::new(Module::root(config, folder), files, inputs, context.catalog);
     evaluator.read_downloads()?;
     let blocks = evaluator.blocks()?;
-    if let Some(region) = evaluator.region()? {
-        choose_region(&region, context);
-    }
+    evaluator.report_region(context)?;
     context.notes.extend(evaluator.notes.into_values());
     context.files.extend(evaluator.files.texts.into_keys());
     Ok(blocks)
@@ -106,15 +116,11 @@ fn root_config(
     Ok(together.unwrap_or(alone))
 }
 
-fn choose_region(region: &Value, context: &mut Context) {
-    match region.text() {
-        Ok(name) => drop(context.region.get_or_insert_with(|| Region::from(&*name))),
-        Err(Failure::Open(open)) => {
-            let message =
-                format!("the provider's region depends on {}: assumed {}", open.unknown.what, context.catalog.region());
-            let help = open.unknown.help().unwrap_or_else(|| "choose one with `--region`".to_owned());
-            context.notes.push(Diagnostic::assumption(message).help(help).at(&region.position));
-        }
-        Err(_) => {}
-    }
+fn diagnostic(failure: Failure) -> Diagnostic {
+    let message = match failure {
+        Failure::Fatal(error) => return *error,
+        Failure::Invalid(reason) => reason,
+        Failure::Open(open) => format!("{} is not known", open.unknown.what),
+    };
+    Diagnostic::unusable(message).help(limits::PASS_A_PLAN)
 }

@@ -16,6 +16,9 @@ use super::syntax::{Argument, Body, Call, Expr, For, Form, Nested, Operator, Ste
 pub fn body(file: &str, text: &str) -> Result<(Body, usize), Diagnostic> {
     let text = text.replace("\r\n", "\n");
     let lowering = Lowering::new(Position { file: Arc::from(file), line: 1, column: 1 }, &text);
+    if let Some(offset) = too_wide(&text) {
+        return Err(limits::exceeded("the number of keys in this object", limits::KEYS, &lowering.position(offset)));
+    }
     let parsed = parser::parse_body(&text).map_err(|error| lowering.error(&error))?;
     Ok((lowering.body(&parsed, lowering.start.clone())?, lowering.expressions.get()))
 }
@@ -29,6 +32,21 @@ pub fn template(text: &str, start: &Position) -> Result<Expr, Diagnostic> {
     let lowering = Lowering::new(start.clone(), text);
     let parsed = parser::parse_template(text).map_err(|error| lowering.error(&error))?;
     Ok(Expr { form: lowering.string(&parsed)?, position: start.clone() })
+}
+
+/// The offset of a brace that holds too many keys, roughly counted. The parser compares each key with all before it.
+fn too_wide(text: &str) -> Option<usize> {
+    let mut open = Vec::new();
+    for (offset, byte) in text.bytes().enumerate() {
+        match (byte, open.last_mut()) {
+            (b'{', _) => open.push((offset, 0)),
+            (b'}', _) => drop(open.pop()),
+            (b'=' | b':', Some(&mut (start, limits::KEYS))) => return Some(start),
+            (b'=' | b':', Some((_, keys))) => *keys += 1,
+            _ => {}
+        }
+    }
+    None
 }
 
 struct Lowering {

@@ -80,10 +80,6 @@ impl Evaluator<'_> {
             }
             ("cloudinit_config" | "template_cloudinit_config", "rendered") => self.cloud_init(id),
             ("terraform_data", "output") => self.setting(id, "input"),
-            ("terraform_remote_state", _) => {
-                let address = self.resources[id].address.clone();
-                Ok(self.unevaluated(format!("`{address}`"), &address).at(&set.position))
-            }
             _ => self.computed(id, name),
         }
     }

@@ -20,7 +20,13 @@ pub struct Inputs<'a> {
     pub parameters: &'a Parameters,
     /// From `.tfvars` files.
     pub values: BTreeMap<Rc<str>, Rc<Expr>>,
-    pub first_use_of_workspace: Option<Position>,
+    first_use_of_workspace: Option<Position>,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(parameters: &'a Parameters) -> Self {
+        Self { parameters, values: BTreeMap::new(), first_use_of_workspace: None }
+    }
 }
 
 impl Evaluator<'_> {

@@ -15,6 +15,7 @@ use super::evaluator::{Evaluator, Scope};
 use super::syntax::{Call, Expr};
 use super::value::{Data, Failure, Outcome, Value, invalid};
 use super::{files, parse, types};
+use crate::document::Unknown;
 
 /// These take the same time however large their arguments are.
 const SHALLOW: [&str; 4] = ["element", "length", "lookup", "one"];
@@ -93,21 +94,10 @@ impl Evaluator<'_> {
                 self.spend(text.weight() * 16, at)?;
                 encoding::decode(text)?
             }
-            _ => self.pure(name, arguments, at)?.at(at),
+            _ => pure(name, arguments, at)?.at(at),
         };
         self.spend(value.weight(), at)?;
         self.made(value.data, &value.position)
-    }
-
-    fn pure(&mut self, name: &str, arguments: &[Value], at: &Position) -> Outcome<Data> {
-        for family in
-            [collections::lists, collections::maps, collections::sets, text::call, numbers::call, encoding::call]
-        {
-            if let Some(data) = family(name, arguments, at)? {
-                return Ok(data);
-            }
-        }
-        Ok(self.unevaluated(format!("the result of `{name}`"), &format!("{name}-{}-{}", at.line, at.column)))
     }
 
     fn path(&self, path: &Value) -> Outcome<PathBuf> {
@@ -133,4 +123,15 @@ impl Evaluator<'_> {
         let scope = Scope::of_template(self.opened(&variables)?);
         self.evaluate(&self.templates[&key].clone(), &scope)
     }
+}
+
+/// A function that is not implemented, or whose result differs from run to run, gives an unknown.
+fn pure(name: &str, arguments: &[Value], at: &Position) -> Outcome<Data> {
+    for family in [collections::lists, collections::maps, collections::sets, text::call, numbers::call, encoding::call]
+    {
+        if let Some(data) = family(name, arguments, at)? {
+            return Ok(data);
+        }
+    }
+    Ok(Data::unknown(Unknown::new(format!("the result of `{name}`"), &format!("{name}-{}-{}", at.line, at.column))))
 }

@@ -1,5 +1,7 @@
 //! The functions on strings.
 
+use std::collections::BTreeSet;
+
 use plimsoll_model::Position;
 use regex_lite::{Captures, Regex};
 
@@ -66,7 +68,7 @@ fn edit(name: &str, subject: &Value, rest: &[Value], at: &Position) -> Called {
             text?.rsplit_once('/').map_or(".", |(folder, _)| if folder.is_empty() { "/" } else { folder }).to_owned()
         }
         ("trim", [letters]) => {
-            let letters: std::collections::BTreeSet<_> = letters.text()?.chars().collect();
+            let letters: BTreeSet<_> = letters.text()?.chars().collect();
             text?.trim_matches(|letter| letters.contains(&letter)).to_owned()
         }
         ("trimprefix", [prefix]) => text.clone()?.strip_prefix(&*prefix.text()?).unwrap_or(&text?).to_owned(),
