@@ -5,7 +5,7 @@
 mod computed;
 pub(crate) mod plan;
 mod resources;
-mod source;
+pub(crate) mod source;
 mod types;
 
 use std::collections::BTreeSet;
