@@ -100,6 +100,23 @@ fn a_plan_and_its_source_are_one_stack_without_guesses_and_with_the_lines_of_the
 }
 
 #[test]
+fn the_source_gives_the_script_of_which_terraform_keeps_a_hash() {
+    let source = "resource \"aws_launch_configuration\" \"a\" {\nuser_data = \"echo ECS_RESERVED_MEMORY=64\"\n}";
+    let resource =
+        |kind, values| json!({"address": format!("{kind}.a"), "mode": "managed", "type": kind, "values": values});
+    let resources = [
+        resource("aws_launch_configuration", json!({"name": "a", "user_data": "0".repeat(40)})),
+        resource("aws_ecs_cluster", json!({"name": "a"})),
+    ];
+    let state = json!({"format_version": "1.0", "terraform_version": "1.5.7", "values": {"root_module": {"resources": resources}}});
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["main.tf", "state.json"].map(|name| folder.path().join(name));
+    fs::write(&paths[0], source).unwrap();
+    fs::write(&paths[1], state.to_string()).unwrap();
+    assert_eq!(load(&paths).unwrap().launch_templates[0].agent.reserved_memory_mib, 64);
+}
+
+#[test]
 fn what_a_plan_destroys_is_left_out_and_what_it_replaces_is_not() {
     let services = |actions: Value| {
         let stack = edited(r#"["worker"].aws_ecs_service"#, |change| change["actions"] = actions.clone());

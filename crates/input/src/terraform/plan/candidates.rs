@@ -47,11 +47,11 @@ impl<'a> Index<'a> {
     ) -> Choice {
         let reached = self.reached(trail, link);
         if link.need == Need::Several {
-            return match () {
-                () if !reached.is_empty() && trail.is_keyed => narrowed(from, reached, Choice::Likely),
-                () if !reached.is_empty() => Choice::Sure(texts(&reached)),
-                () if !trail.is_broken => Choice::None,
-                () => self.several(link, &inputs()),
+            return match (reached.is_empty(), trail.is_keyed) {
+                (false, true) => narrowed(from, reached, Choice::Likely),
+                (false, false) => Choice::Sure(texts(&reached)),
+                (true, _) if trail.is_broken => self.several(link, &inputs()),
+                (true, _) => Choice::None,
             };
         }
         if let [only] = reached[..] {
@@ -63,13 +63,13 @@ impl<'a> Index<'a> {
         if !trail.is_broken {
             return Choice::None;
         }
-        let mut found = self.new_within(&from.scope, link, true);
+        let mut found = self.new_within(Some(&from.scope), link);
         if found.is_empty() {
             let inputs = inputs();
             found = self.reached(&inputs, link);
         }
         if found.is_empty() {
-            found = self.new_within(&[], link, false);
+            found = self.new_within(None, link);
         }
         match found[..] {
             [] => Choice::None,
@@ -82,7 +82,7 @@ impl<'a> Index<'a> {
     }
 
     fn several(&self, link: Link, inputs: &Trail<'a>) -> Choice {
-        let (handed, all) = (self.reached(inputs, link), self.new_within(&[], link, false));
+        let (handed, all) = (self.reached(inputs, link), self.new_within(None, link));
         match link.kinds {
             // Zones are assumed, with a remark, if subnets are not known.
             [Kind::Subnet] if handed.is_empty() => Choice::None,
@@ -107,11 +107,12 @@ impl<'a> Index<'a> {
         first_or_all(link, of_kind)
     }
 
-    /// The new instances in `scope`, or with `is_exact` unset also in the modules below it.
-    fn new_within(&self, scope: &[Step<'a>], link: Link, is_exact: bool) -> Vec<&Address<'a>> {
+    /// The new instances in one module, or else in all.
+    fn new_within(&self, scope: Option<&[Step<'a>]>, link: Link) -> Vec<&Address<'a>> {
         first_or_all(link, |&kind| {
-            let from_here = self.changing.range((kind, scope.to_vec())..);
-            let within = from_here.take_while(|((other, inner), _)| *other == kind && (!is_exact || inner == scope));
+            let from_here = self.changing.range((kind, scope.unwrap_or_default().to_vec())..);
+            let within =
+                from_here.take_while(|((other, inner), _)| *other == kind && scope.is_none_or(|scope| inner == scope));
             within.flat_map(|(_, instances)| instances).collect()
         })
     }

@@ -79,9 +79,12 @@ impl<'a> Reader<'a, '_> {
         let source = self.source.get(&*address.to_string()).copied();
         let expressions = self.configuration.resource(address).and_then(|resource| resource.get("expressions"));
         let mut entries = self.censor.resource(recorded.values, recorded.sensitive).entries().to_vec();
-        if let Some(image) = self.images.describe(recorded.values) {
-            entries.retain(|entry| entry.key != image.key);
-            entries.push(image);
+        // Terraform keeps only a hash of a launch configuration's script.
+        let is_hashed = address.type_name == "aws_launch_configuration";
+        let script = source.filter(|_| is_hashed).and_then(|source| source.attributes.entry("user_data")).cloned();
+        for better in self.images.describe(recorded.values).into_iter().chain(script) {
+            entries.retain(|entry| entry.key != better.key);
+            entries.push(better);
         }
         // The size of a group that exists is in its plan even if the configuration does not set it.
         let is_set =
@@ -103,19 +106,29 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn handling(&self, address: &Address<'a>, recorded: &Recorded<'a>, expressions: Option<&Node>) -> Handling {
-        let (dialect, resources) = if self.is_plan {
-            let is_dynamic = |entry: &Entry| {
-                entry.node.items().iter().any(|item| !item.entries().is_empty())
-                    && expressions.is_none_or(|all| all.get(&entry.key).is_none())
-            };
-            let is_told = !recorded.values.entries().iter().any(is_dynamic);
-            (Dialect::TerraformPlan, is_told.then(|| self.configuration.dependencies(address)).flatten())
-        } else {
-            let listed = recorded.dependencies.iter().filter_map(|other| Address::parse(other.as_str()?));
-            (Dialect::TerraformState, Some(listed.collect::<BTreeSet<_>>()))
-        };
+        // Only their order of deletion matters. For thousands of services, each of which a state has depend on all
+        // the task definitions, the lists would take gigabytes.
+        let is_ordered = matches!(address.type_name, "aws_autoscaling_group" | "aws_ecs_cluster");
+        let resources = is_ordered.then(|| self.dependencies(address, recorded, expressions)).flatten();
         let instances =
             |all: BTreeSet<_>| all.iter().flat_map(|one| self.index.instances(one)).map(ToString::to_string).collect();
+        let dialect = if self.is_plan { Dialect::TerraformPlan } else { Dialect::TerraformState };
         Handling { dialect: Some(dialect), depends_on: resources.map(instances), ignored_changes: None }
+    }
+
+    fn dependencies(
+        &self,
+        address: &Address<'a>,
+        recorded: &Recorded<'a>,
+        expressions: Option<&Node>,
+    ) -> Option<BTreeSet<Address<'a>>> {
+        if !self.is_plan {
+            return Some(recorded.dependencies.iter().filter_map(|other| Address::parse(other.as_str()?)).collect());
+        }
+        let is_dynamic = |entry: &Entry| {
+            entry.node.items().iter().any(|item| !item.entries().is_empty())
+                && expressions.is_none_or(|all| all.get(&entry.key).is_none())
+        };
+        (!recorded.values.entries().iter().any(is_dynamic)).then(|| self.configuration.dependencies(address))?
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use plimsoll_catalog::Catalog;
 use plimsoll_model::{Diagnostic, Region};
 
 use super::entries::{self, is_true, text};
@@ -33,15 +34,16 @@ fn of_provider(root: &Node) -> Option<&str> {
         let [reference] = entries::list(region, "references") else { return None };
         let value = text(root.get("variables")?.get(reference.as_str()?.strip_prefix("var.")?)?, "value")?;
         // A reference does not say what else its expression does.
-        plimsoll_catalog::Catalog::regions().any(|known| known == value).then_some(value)
+        Catalog::regions().any(|known| known == value).then_some(value)
     })
 }
 
 /// A warning about the first group or service that is not in the region of the others.
 pub fn other_regions(root: &Node, blocks: &[Block]) -> Option<Diagnostic> {
     let main = region(root)?;
-    let runs = blocks.iter().filter(|block| matches!(&*block.type_name, "aws_autoscaling_group" | "aws_ecs_service"));
-    runs.into_iter().find_map(|Block { address, attributes, .. }| {
+    let mut runs =
+        blocks.iter().filter(|block| matches!(&*block.type_name, "aws_autoscaling_group" | "aws_ecs_service"));
+    runs.find_map(|Block { address, attributes, .. }| {
         let own = region_of(attributes).filter(|own| *own != main.as_str())?;
         let warning = Diagnostic::warning(format!(
             "`{address}` is in {own}, but a stack is read as if all of it were in one region"
