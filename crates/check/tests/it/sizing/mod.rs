@@ -218,10 +218,14 @@ resource "aws_ecs_service" "web" {{
 }
 
 fn simulate(template: &str, scenario: &str) -> Run {
+    simulate_file("stack.yaml", template, scenario)
+}
+
+fn simulate_file(name: &str, text: &str, scenario: &str) -> Run {
     let folder = tempfile::tempdir().expect("a folder");
     let path = folder.path().join("scenario.yaml");
-    fs::write(folder.path().join("stack.yaml"), template).expect("a file");
-    fs::write(&path, format!("stack: stack.yaml\n{scenario}")).expect("a file");
+    fs::write(folder.path().join(name), text).expect("a file");
+    fs::write(&path, format!("stack: {name}\n{scenario}")).expect("a file");
     let scenario = plimsoll_input::load(&[path], &Overrides::default()).unwrap_or_else(|errors| panic!("{errors}"));
     plimsoll_sim::simulate(&scenario, Policy::Ecs, &mut ()).unwrap_or_else(|errors| panic!("{errors}"))
 }

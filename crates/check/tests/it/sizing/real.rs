@@ -1,10 +1,14 @@
 //! Stacks that people deploy.
 
+use std::fs;
 use std::sync::Arc;
 
 use plimsoll_catalog::Catalog;
 use plimsoll_check::Severity::{Note, Warning};
 use plimsoll_input::{Parameters, load_stack};
+
+use super::{assert_saves, simulate_file};
+use crate::support::checked;
 
 const RULES: [&str; 11] = [
     "architecture-mismatch",
@@ -39,11 +43,28 @@ fn stacks_that_work_raise_no_false_alarm() {
         ("cloudformation/trainium-ecs.json", None),
         // Six tasks of a quarter of an m5.large go two to an instance.
         ("terraform/main.tf", Some((INTERFACES, Warning))),
+        ("terraform/plan.json", Some((INTERFACES, Warning))),
+        ("terraform/state.json", Some((INTERFACES, Warning))),
     ];
     for (file, expected) in expected {
         let stack = load_stack(&[inputs.join(file)], &Parameters::new(), None).expect(file);
         let catalog = Arc::new(Catalog::for_region(&stack.region).expect("its region"));
         let findings = plimsoll_check::check(&stack, &catalog).into_iter().filter(|it| RULES.contains(&it.rule));
         assert_eq!(Vec::from_iter(findings.map(|it| (it.rule, it.severity))), Vec::from_iter(expected), "{file}");
+    }
+}
+
+#[test]
+fn the_costs_found_in_real_stacks_are_those_that_are_simulated() {
+    let Some(inputs) = plimsoll_testkit::shared("inputs") else { return };
+    let changes = [
+        ("cdk/asg-provider.template.json", TARGET, "\"TargetCapacity\": 90", "\"TargetCapacity\": 100"),
+        ("terraform/main.tf", INTERFACES, "\"awsvpc\"", "\"bridge\""),
+    ];
+    for (file, rule, from, to) in changes {
+        let (before, name) = (fs::read_to_string(inputs.join(file)).expect(file), file.replace('/', "-"));
+        let checked = checked(&name, &before, &Parameters::new());
+        let runs = [&before, &before.replace(from, to)].map(|text| simulate_file(&name, text, "duration: 3h"));
+        assert_saves(checked.fires(rule, from), "$70.08", &runs[0], &runs[1]);
     }
 }
