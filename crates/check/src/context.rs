@@ -126,6 +126,11 @@ impl<'a> Context<'a> {
         self.stack.clusters.iter().find(has_it)
     }
 
+    /// Every group that has a provider, by its name.
+    pub fn backed_by_group(&self) -> BTreeMap<&'a GroupName, Backed<'a>> {
+        self.backed().map(|backed| (&backed.group.value.auto_scaling_group_name, backed)).collect()
+    }
+
     /// Whether the files themselves attach `provider` to `cluster`.
     pub fn attaches(&self, cluster: &Declared<Cluster>, provider: &CapacityProvider) -> bool {
         let index = cluster.capacity_providers.iter().position(|name| *name == provider.name);

@@ -4,6 +4,7 @@ use plimsoll_model::ecs::Cluster;
 use plimsoll_model::group::{Group, LaunchTemplate};
 use plimsoll_model::{Declared, Rate};
 
+use crate::context::Backed;
 use crate::purchase::{self, Purchase};
 use crate::{Context, Finding, Rule, Severity, boot};
 
@@ -29,7 +30,10 @@ const NAME: &str = "agent.cluster";
 fn find(context: &Context) -> Vec<Finding> {
     // Groups that share a launch template share its mistake.
     let mut by_template = BTreeMap::<_, Finding>::new();
-    for (template, finding) in context.stack.groups.iter().filter_map(|group| inspect(context, group)) {
+    let backed = context.backed_by_group();
+    for group in &context.stack.groups {
+        let backed = backed.get(&group.auto_scaling_group_name);
+        let Some((template, finding)) = inspect(context, group, backed) else { continue };
         let cost = finding.monthly_cost;
         let add =
             |first: &mut Finding| first.monthly_cost = first.monthly_cost.into_iter().chain(cost).reduce(|a, b| a + b);
@@ -38,9 +42,9 @@ fn find(context: &Context) -> Vec<Finding> {
     by_template.into_values().collect()
 }
 
-fn inspect<'a>(context: &Context<'a>, group: &Declared<Group>) -> Option<(&'a str, Finding)> {
+fn inspect<'a>(context: &Context<'a>, group: &Declared<Group>, backed: Option<&Backed>) -> Option<(&'a str, Finding)> {
     let template = boot::template(context, group)?;
-    let cluster = intended(context, group, template)?;
+    let cluster = intended(context, backed, template)?;
     let name = if has_given_name(cluster) { cluster.cluster_name.as_str() } else { "NAME" };
     let (variable, line) = (format!("ECS_CLUSTER={name}"), format!("cluster = \"{name}\""));
     let mut help = boot::Setting { variable: &variable, toml: ("ecs", &line) }.how_to_write(template);
@@ -68,11 +72,11 @@ fn inspect<'a>(context: &Context<'a>, group: &Declared<Group>) -> Option<(&'a st
 /// The cluster of the group's provider, or for a group without one that boots an image for ECS, the only cluster.
 fn intended<'a>(
     context: &Context<'a>,
-    group: &Group,
+    backed: Option<&Backed>,
     template: &Declared<LaunchTemplate>,
 ) -> Option<&'a Declared<Cluster>> {
     let clusters = &context.stack.clusters;
-    match context.backed().find(|backed| backed.group.auto_scaling_group_name == group.auto_scaling_group_name) {
+    match backed {
         Some(backed) => {
             let mut attached = clusters.iter().filter(|cluster| context.attaches(cluster, backed.provider));
             attached.next().filter(|_| attached.next().is_none())

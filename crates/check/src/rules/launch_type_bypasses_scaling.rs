@@ -1,7 +1,10 @@
-use plimsoll_model::Declared;
-use plimsoll_model::ecs::{Cluster, LaunchType, Service};
-use plimsoll_model::group::Group;
+use std::collections::BTreeSet;
 
+use plimsoll_model::Declared;
+use plimsoll_model::ecs::{CapacityProvider, Cluster, LaunchType, Service};
+use plimsoll_model::group::LaunchTemplate;
+
+use crate::context::Backed;
 use crate::{Context, Finding, Rule, Severity, spelling};
 
 pub const RULE: Rule = Rule {
@@ -25,17 +28,21 @@ Sources: [containers-roadmap 675](https://github.com/aws/containers-roadmap/issu
 const STRATEGY: &str = "capacity_provider_strategy";
 
 fn find(context: &Context) -> Vec<Finding> {
-    context.stack.services.iter().filter_map(|service| inspect(context, service)).collect()
+    let scaled: Vec<_> = context.backed().filter(Backed::is_scaled).collect();
+    let mut findings = Vec::new();
+    for cluster in &context.stack.clusters {
+        let own: Vec<_> = scaled.iter().filter(|backed| context.attaches(cluster, backed.provider)).collect();
+        let Some(relied_on) = own.iter().find(|backed| !backed.has_fixed_size()) else { continue };
+        let is_only_source = !has_group_sized_otherwise(context, cluster, &own);
+        let bypassing = context.stack.services.iter().filter(|service| bypasses(service, cluster));
+        let found = bypassing.map(|service| finding(service, relied_on.provider));
+        findings.extend(found.map(|finding| if is_only_source { finding } else { finding.as_note() }));
+    }
+    findings
 }
 
-fn inspect(context: &Context, service: &Declared<Service>) -> Option<Finding> {
-    let (cluster, origin) = (context.cluster(service)?, &service.origin);
-    if service.is_daemon() || !origin.is_certain("scheduling_strategy") || !has_ec2_launch_type(service, cluster) {
-        return None;
-    }
-    let scaled: Vec<_> = context.backed().filter(|b| b.is_scaled() && context.attaches(cluster, b.provider)).collect();
-    let provider = scaled.iter().find(|backed| !backed.has_fixed_size())?.provider;
-
+fn finding(service: &Declared<Service>, provider: &Declared<CapacityProvider>) -> Finding {
+    let origin = &service.origin;
     let (key, strategy) = (spelling::key(origin, "launch_type"), spelling::key(origin, STRATEGY));
     let (cause, change) = match service.launch_type {
         Some(_) => ("has the EC2 launch type", format!("replace `{key}` with")),
@@ -47,25 +54,31 @@ fn inspect(context: &Context, service: &Declared<Service>) -> Option<Finding> {
     );
     let weight = spelling::setting(origin, &format!("{STRATEGY}.0.weight"), 1);
     let help = format!("{change} a `{strategy}` that names `{}`, with {weight}", provider.id);
-    let finding = Finding::new(&RULE, service, "launch_type", message, help);
-
-    let is_sized_otherwise = |group: &Declared<Group>| {
-        let name = &group.auto_scaling_group_name;
-        context.template(group).is_some_and(|template| template.agent.cluster.as_ref() == Some(&cluster.cluster_name))
-            && (scaled.iter().all(|backed| backed.group.auto_scaling_group_name != *name)
-                || context.stack.group_policies.iter().any(|policy| policy.auto_scaling_group_name == *name))
-    };
-    Some(if context.stack.groups.iter().any(is_sized_otherwise) { finding.as_note() } else { finding })
+    Finding::new(&RULE, service, "launch_type", message, help)
 }
 
-fn has_ec2_launch_type(service: &Declared<Service>, cluster: &Declared<Cluster>) -> bool {
+fn has_group_sized_otherwise(context: &Context, cluster: &Cluster, scaled: &[&Backed]) -> bool {
+    let joins = |template: &&Declared<LaunchTemplate>| template.agent.cluster.as_ref() == Some(&cluster.cluster_name);
+    let templates = context.stack.launch_templates.iter().filter(joins);
+    let templates: BTreeSet<_> = templates.map(|template| &template.launch_template_name).collect();
+    let groups =
+        context.stack.groups.iter().filter(|group| group.template_name().is_some_and(|t| templates.contains(t)));
+    groups.map(|group| &group.auto_scaling_group_name).any(|name| {
+        scaled.iter().all(|backed| backed.group.auto_scaling_group_name != *name)
+            || context.stack.group_policies.iter().any(|policy| policy.auto_scaling_group_name == *name)
+    })
+}
+
+fn bypasses(service: &Declared<Service>, cluster: &Declared<Cluster>) -> bool {
     // A service without a task definition leaves the choice to its task sets.
     let by_default = || {
         !service.task_definition.is_empty()
             && cluster.default_capacity_provider_strategy.is_empty()
             && !cluster.origin.is_guessed("default_capacity_provider_strategy")
     };
-    service.capacity_provider_strategy.is_empty()
-        && ["launch_type", STRATEGY].iter().all(|path| service.origin.is_certain(path))
+    service.cluster == cluster.cluster_name
+        && !service.is_daemon()
+        && service.capacity_provider_strategy.is_empty()
+        && ["launch_type", "scheduling_strategy", STRATEGY].iter().all(|path| service.origin.is_certain(path))
         && service.launch_type.map_or_else(by_default, |launch_type| launch_type == LaunchType::Ec2)
 }

@@ -1,6 +1,6 @@
-use plimsoll_model::Declared;
-use plimsoll_model::group::{Group, ProtectedInstances};
+use plimsoll_model::group::ProtectedInstances;
 
+use crate::context::Backed;
 use crate::{Context, Finding, Rule, Severity, spelling};
 
 pub const RULE: Rule = Rule {
@@ -23,14 +23,13 @@ Source: [terraform-provider-aws 33310](https://github.com/hashicorp/terraform-pr
 const CHOICE: &str = "instance_refresh.preferences.scale_in_protected_instances";
 
 fn find(context: &Context) -> Vec<Finding> {
-    context.stack.groups.iter().filter_map(|group| inspect(context, group)).collect()
+    // Without a provider, the instances may well lift their own protection in time.
+    context.backed().filter_map(inspect).collect()
 }
 
-fn inspect(context: &Context, group: &Declared<Group>) -> Option<Finding> {
+fn inspect(backed: Backed) -> Option<Finding> {
+    let group = backed.group;
     let (preferences, origin) = (group.instance_refresh?.preferences, &group.origin);
-    // Without a provider, the instances may well lift their own protection in time.
-    let backed =
-        context.backed().find(|backed| backed.group.auto_scaling_group_name == group.auto_scaling_group_name)?;
     let has_flag =
         group.new_instances_protected_from_scale_in && origin.is_certain("new_instances_protected_from_scale_in");
     if !(backed.is_protected() || has_flag) || !origin.is_certain(CHOICE) {

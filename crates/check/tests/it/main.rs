@@ -3,3 +3,4 @@
 mod sizing;
 mod spot_settings_unused;
 mod support;
+mod wiring;
