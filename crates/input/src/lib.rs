@@ -4,6 +4,7 @@
 
 pub mod de;
 pub mod document;
+pub mod history;
 pub mod requirements;
 pub mod schema;
 pub mod spot_history;

@@ -29,7 +29,7 @@ pub fn read(path: &Path, limit_mib: u64) -> Result<String, Diagnostic> {
     Ok(text.into_owned())
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
     let (cause, help) = match error.kind() {
         io::ErrorKind::NotFound => ("there is no such file".to_owned(), "check the path"),
         io::ErrorKind::IsADirectory => ("it is a folder".to_owned(), "name a file in it"),

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use plimsoll_model::{Diagnostic, Level};
 use plimsoll_sim::explain::Explanation;
 use plimsoll_sim::{
-    Amount, Bill, Blocker, Comparison, GroupRecord, InstanceRecord, LeftOut, NeverStarted, Part, Provenance,
-    ProviderRecord, ProviderRow, Run, ServiceRecord, TaskCounts,
+    AgainstReal, Amount, Bill, Blocker, Comparison, GroupRecord, InstanceRecord, LeftOut, NeverStarted, Part,
+    Provenance, ProviderRecord, ProviderRow, Run, ServiceRecord, TaskCounts,
 };
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -35,6 +35,7 @@ struct RunView<'a> {
     instances: Rows<'a, InstanceRecord>,
     providers: Vec<Provider<'a>>,
     groups: Rows<'a, GroupRecord>,
+    real: Rows<'a, AgainstReal>,
 }
 
 #[derive(Serialize)]
@@ -79,6 +80,7 @@ fn run(run: &Run) -> RunView<'_> {
         instances: Rows(&run.instances, instance),
         providers: run.providers.iter().map(provider).collect(),
         groups: Rows(&run.groups, group),
+        real: Rows(&run.real, against_real),
     }
 }
 
@@ -91,6 +93,7 @@ fn summary(run: &Run) -> Value {
     json!({
         "policy": run.policy.name(),
         "duration_s": run.duration,
+        "settle_s": run.settle,
         "cost_usd": run.cost.dollars(),
         "usd_per_hour_at_end": run.rate_at_end.dollars(),
         "fee_usd": run.fee.dollars(),
@@ -189,6 +192,22 @@ fn group(group: &GroupRecord) -> Value {
     let timeline =
         Rows(&group.timeline, |row| json!({"t_s": row.time, "desired": row.desired, "instances": row.instances}));
     json!({"name": group.name, "provider": group.provider, "timeline": timeline})
+}
+
+fn against_real(series: &AgainstReal) -> Value {
+    let figure = |figure: f64| (series.compared.0 > 0).then_some(figure);
+    let timeline = Rows(&series.timeline, |row| json!({"t_s": row.time, "real": row.real, "simulated": row.simulated}));
+    json!({
+        "metric": series.metric,
+        "of": series.subject,
+        "compared_s": series.compared,
+        "real_mean": figure(series.real_mean),
+        "simulated_mean": figure(series.simulated_mean),
+        "mean_absolute_error": figure(series.mean_error),
+        "max_absolute_error": figure(series.max_error),
+        "error_share": series.error_share(),
+        "timeline": timeline,
+    })
 }
 
 fn service(service: &ServiceRecord) -> Value {

@@ -16,6 +16,7 @@ mod ledger;
 mod meter;
 mod observer;
 mod policy;
+mod real;
 mod run;
 mod what_if;
 
@@ -28,5 +29,6 @@ pub use driver::{ASSUMED_WORKLOAD, simulate};
 pub use floor::WiderTypes;
 pub use observer::{Observer, Progress};
 pub use policy::{Policy, UnknownPolicy};
+pub use real::{AgainstReal, RealRow};
 pub use run::*;
 pub use what_if::{Blocker, BlockerKind};

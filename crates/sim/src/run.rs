@@ -7,12 +7,14 @@ use plimsoll_model::{
 };
 
 use crate::explain::Explanation;
-use crate::{Amount, Bill, Blocker, Breakdown, Policy, WiderTypes};
+use crate::{AgainstReal, Amount, Bill, Blocker, Breakdown, Policy, WiderTypes};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub policy: Policy,
     pub duration: Seconds,
+    /// How long the fleet settled before the start. No other figure includes that time.
+    pub settle: Seconds,
     /// Instances and Fargate tasks at list or Spot prices, plus `fee`.
     pub cost: Usd,
     pub fee: Usd,
@@ -40,6 +42,8 @@ pub struct Run {
     pub never_started: Vec<NeverStarted>,
     /// Equal slices of the run, the last perhaps shorter; at most [`Sample::MAX_COUNT`] of them.
     pub series: Vec<Sample>,
+    /// Only under `ecs`, which is what the real cluster ran.
+    pub real: Vec<AgainstReal>,
     /// What mattered, the most first.
     pub explanations: Vec<Explanation>,
     /// What would have to change for the stack to move to the policy's kind of capacity.

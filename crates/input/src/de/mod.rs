@@ -8,7 +8,7 @@
 mod access;
 mod error;
 mod reader;
-mod scalar;
+pub(crate) mod scalar;
 
 use std::collections::BTreeSet;
 

@@ -12,8 +12,6 @@ use super::lookup;
 use super::workload::{check_time, renamed};
 use crate::trace;
 
-const MAX_RUN_TASKS: u64 = 10_000_000;
-
 const FIELDS: [(&str, &str); 7] = [
     ("placement", "placement_strategy"),
     ("constraints", "placement_constraints"),
@@ -33,10 +31,8 @@ pub fn add_run(entry: Declared<RunEntry>, scenario: &mut Scenario) -> Result<(),
     let times = times.map_err(|error| error.at(origin.locate("at")))?;
     let lasts = check_time(Time::ZERO + entry.lasts).map_err(|error| error.at(origin.locate("lasts")))?;
     let count = entry.count.unwrap_or(1);
-    if u64::from(count) * times.len() as u64 > MAX_RUN_TASKS {
-        let message = format!("this entry starts more than {MAX_RUN_TASKS} tasks, which is the limit");
-        return Err(Diagnostic::unusable(message).help("lower `count`").at(origin.locate("count")));
-    }
+    check_room(scenario, (count as usize).saturating_mul(times.len()))
+        .map_err(|error| error.help("lower `count`").at(origin.locate("count")))?;
     let tasks = times.into_iter().flat_map(|at| (0..count).map(move |_| (at, lasts, size))).collect();
     let (placement_strategy, placement_constraints) = (entry.placement, entry.constraints);
     let value = Batch { cluster, definition, strategy, placement_strategy, placement_constraints, tasks };
@@ -55,10 +51,20 @@ pub fn add_trace(entry: Declared<TraceEntry>, path: &Path, scenario: &mut Scenar
         placement_constraints: entry.constraints,
         tasks: trace::load(path)?,
     };
+    check_room(scenario, value.tasks.tasks().len())
+        .map_err(|error| error.help("simulate a shorter time").at(origin.locate("trace")))?;
     scenario.files.push(path.to_owned());
     let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     scenario.batches.push(Declared { id, value, origin: renamed(&origin, &FIELDS) });
     Ok(())
+}
+
+fn check_room(scenario: &Scenario, tasks: usize) -> Result<(), Diagnostic> {
+    let earlier: usize = scenario.batches.iter().map(|batch| batch.tasks.tasks().len()).sum();
+    if earlier.saturating_add(tasks) <= trace::MAX_TASKS {
+        return Ok(());
+    }
+    Err(Diagnostic::unusable(format!("this makes more than {} tasks, which is the limit", trace::MAX_TASKS)))
 }
 
 fn definition(stack: &Stack, entry: &RunEntry) -> Result<(BatchDefinition, Resources), Diagnostic> {

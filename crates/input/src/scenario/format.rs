@@ -11,7 +11,7 @@ use plimsoll_model::group::{CapacityReservation, Fault, InstancesDistribution};
 use plimsoll_model::planner::{Headroom, KarpenterSettings, PlannerSettings};
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::scaling::Load;
-use plimsoll_model::scenario::{HORIZON, Pricing, TaskOptions};
+use plimsoll_model::scenario::{HORIZON, Pricing, RealMetric, TaskOptions};
 use plimsoll_model::{Architecture, Region, Seconds, Time};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
@@ -44,6 +44,10 @@ pub struct File {
     pub start: Option<String>,
     /// By default, to the workload's last event and then until the fleet is at rest.
     pub duration: Option<Seconds>,
+    /// How long the workload of the start runs before it, uncounted.
+    pub settle: Seconds,
+    /// What the real cluster did, to compare the run with.
+    pub real: Vec<RealEntry>,
     /// Whether the account has `awsvpcTrunking` on.
     pub eni_trunking: bool,
     /// Trouble in EC2, on a schedule.
@@ -91,6 +95,8 @@ impl Planner {
 pub struct ServiceEntry {
     /// With `task`, the name of a new service; without, that of one of the stack's.
     pub service: String,
+    /// The entry tells what a real service did, which the stack may or may not declare.
+    pub recorded: bool,
     pub cluster: Option<String>,
     pub task: Option<Task>,
     /// The desired count over time, as in `{0s: 2, 10m: 12}`.
@@ -189,6 +195,13 @@ pub struct TraceTask {
     pub network_mode: Option<NetworkMode>,
     pub host_ports: Vec<u16>,
     pub architecture: Option<Architecture>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct RealEntry {
+    pub metric: RealMetric,
+    pub of: Option<String>,
+    pub values: Timed<Option<f64>>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -15,7 +15,7 @@ pub fn find<'a, T: 'a>(
 ) -> Result<&'a Declared<T>, Diagnostic> {
     let resources: Vec<_> = resources.into_iter().collect();
     let by_name: Vec<_> = resources.iter().filter(|resource| name(&resource.value) == word).collect();
-    let by_id = || resources.iter().filter(|resource| resource.id == word).collect();
+    let by_id = || resources.iter().filter(|it| it.id == word || is_generated(word, it, name(&it.value))).collect();
     match (if by_name.is_empty() { by_id() } else { by_name })[..] {
         [only] => return Ok(only),
         [] => {}
@@ -31,6 +31,12 @@ pub fn find<'a, T: 'a>(
         None => format!("it has {}", list(names())),
     };
     Err(Diagnostic::unusable(format!("the stack has no {kind} `{word}`")).help(help))
+}
+
+/// Whether `word` is what CloudFormation would call a resource without a name: `STACK-LOGICALID-RANDOM`.
+fn is_generated<T>(word: &str, resource: &Declared<T>, name: &str) -> bool {
+    let [random, id, _] = word.rsplitn(3, '-').collect::<Vec<_>>()[..] else { return false };
+    id == resource.id && name == id && (12..=13).contains(&random.len())
 }
 
 /// The cluster that an entry names, or else the only one, or the only one that has the providers of its strategy.

@@ -5,6 +5,8 @@ pub(crate) mod format;
 mod group;
 mod lookup;
 mod managed;
+mod real;
+mod recorded;
 mod service;
 mod workload;
 
@@ -39,7 +41,7 @@ pub struct Overrides {
 /// Reads at most one scenario and any number of stack files, which join those that the scenario names.
 pub fn load(paths: &[PathBuf], overrides: &Overrides) -> Result<Scenario, Errors> {
     let (document, given) = sort_out(paths)?;
-    let (file, origin) = match &document {
+    let (mut file, origin) = match &document {
         Some(Document { node, .. }) => de::read_strict(node).map(|reading| (reading.value, reading.origin))?,
         None => (File::default(), Origin::default()),
     };
@@ -52,10 +54,12 @@ pub fn load(paths: &[PathBuf], overrides: &Overrides) -> Result<Scenario, Errors
     parameters.extend(overrides.parameters.clone());
     let loaded = stack::read_whole(&sources, &parameters, overrides.region.as_ref().or(file.region.as_ref()))?;
 
+    let real = std::mem::take(&mut file.real);
     let mut scenario = Scenario { stack: loaded.stack, ..settings(file, origin, folder, overrides)? };
     scenario.files.extend(paths.iter().cloned().chain(loaded.files));
     workload::apply(entries, folder, overrides.trace.as_deref(), &mut scenario)?;
     managed::adapt(&mut scenario);
+    real::add(real, &mut scenario)?;
     Ok(scenario)
 }
 
@@ -130,6 +134,10 @@ fn settings(file: File, origin: Origin, folder: &Path, overrides: &Overrides) ->
         let error = Diagnostic::unusable(format!("a run cannot last {duration}")).help(format!("give 1s to {HORIZON}"));
         return Err(error.at(origin.locate("duration").filter(|_| overrides.duration.is_none())).into());
     }
+    if file.settle > Seconds::DAY {
+        let error = Diagnostic::unusable(format!("a fleet cannot settle for {}", file.settle)).help("give 1d at most");
+        return Err(error.at(origin.locate("settle")).into());
+    }
     let start = file.start.as_deref().map(moment).transpose().map_err(|error| error.at(origin.locate("start")))?;
     let history_path = file.pricing.spot_history.as_deref().map(|name| beside(folder, name)).transpose();
     let history_path = history_path.map_err(|error| error.at(origin.locate("pricing.spot_history")))?;
@@ -139,6 +147,7 @@ fn settings(file: File, origin: Origin, folder: &Path, overrides: &Overrides) ->
         seed: overrides.seed.unwrap_or(file.seed),
         start,
         duration,
+        settle: file.settle,
         assumptions: file.assumptions,
         eni_trunking: file.eni_trunking,
         pricing: file.pricing,

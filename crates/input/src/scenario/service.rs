@@ -7,8 +7,8 @@ use plimsoll_model::stack::Stack;
 use plimsoll_model::{Declared, Diagnostic, Origin, Seconds, Time};
 
 use super::format::{AutoScaling, ServiceEntry, Task};
-use super::lookup;
 use super::workload::{renamed, step};
+use super::{lookup, recorded};
 
 /// AWS's default for task protection.
 const PROTECTION_LASTS: Seconds = Seconds::hours(2);
@@ -27,6 +27,9 @@ const SERVICE_FIELDS: [(&str, &str); 8] = [
 pub fn add(entry: Declared<ServiceEntry>, scenario: &mut Scenario) -> Result<(), Diagnostic> {
     let Declared { value: mut entry, origin, .. } = entry;
     let stack = &mut scenario.stack;
+    if entry.recorded {
+        recorded::meet(stack, &mut entry, &origin);
+    }
     entry.strategy = lookup::strategy(stack, entry.strategy, &origin)?;
     let index = match &entry.task {
         Some(task) => create(stack, &entry, task, &origin)?,

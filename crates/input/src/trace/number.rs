@@ -25,16 +25,15 @@ impl Number {
             let whole = cell.iter().fold(0, |number, digit| number * 10 + u64::from(digit - b'0'));
             return Ok(Self { whole, has_fraction: false });
         }
-        Self::parse_formatted(String::from_utf8_lossy(cell).trim(), is_english)
-    }
-
-    fn parse_formatted(text: &str, is_english: bool) -> Result<Self, BadNumber> {
-        let english = with_marks(text, '.', ',');
-        let value = match (english, with_marks(text, ',', '.').filter(|_| !is_english)) {
-            (Some(one), Some(other)) if one != other => return Err(BadNumber::Ambiguous),
-            (one, other) => one.or(other).ok_or(BadNumber::Invalid)?,
-        };
+        let value = value(String::from_utf8_lossy(cell).trim(), is_english)?;
         Ok(Self { whole: value as u64, has_fraction: value.fract() > 0.0 })
+    }
+}
+
+pub fn value(text: &str, is_english: bool) -> Result<f64, BadNumber> {
+    match (with_marks(text, '.', ','), with_marks(text, ',', '.').filter(|_| !is_english)) {
+        (Some(one), Some(other)) if one != other => Err(BadNumber::Ambiguous),
+        (one, other) => one.or(other).ok_or(BadNumber::Invalid),
     }
 }
 

@@ -1,9 +1,12 @@
 //! Named columns of numbers, in a CSV file as programs and spreadsheets save it.
 
+use std::borrow::Cow;
+
 use csv::{ByteRecord, Reader, ReaderBuilder};
 use plimsoll_model::{Diagnostic, Position, nearest};
 
-use super::number::{BadNumber, Number};
+use super::number::{self, BadNumber, Number};
+use crate::de::scalar;
 use crate::document::same_word;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -111,6 +114,23 @@ impl<'a, const N: usize> Table<'a, N> {
             Err(_) => Err("which is too large"),
         }
         .map_err(|problem| self.cell_error(column, problem).help(help))
+    }
+
+    /// Like [`Self::whole`], for a `field` of a task's size, which may come with a unit: `1 vCPU`, `2 GB`.
+    #[inline]
+    pub fn amount(&self, column: usize, field: &str, help: &str) -> Result<u32, Diagnostic> {
+        self.whole(column, help).or_else(|error| {
+            let text = self.text(column);
+            let (figure, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+            let value = number::value(figure.trim(), self.header.delimiter == b',').ok().filter(|_| !unit.is_empty());
+            let unit = unit.strip_suffix('s').unwrap_or(unit);
+            let scaled = value.and_then(|value| scalar::integer(&format!("{value} {unit}"), field));
+            scaled.and_then(|amount| amount.try_into().ok()).ok_or(error)
+        })
+    }
+
+    pub fn text(&self, column: usize) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.cell(column))
     }
 
     pub fn is_empty(&self, column: usize) -> bool {

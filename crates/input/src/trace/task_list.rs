@@ -46,6 +46,10 @@ impl TaskList {
                 let error = table.row_error(format!("with this row there are over {MAX_TASKS} tasks, the limit"));
                 return Err(error.help("pack a share of the tasks, and multiply"));
             }
+            if rows.len() == MAX_TASKS as usize {
+                let error = table.row_error(format!("there are over {MAX_TASKS} rows, the limit"));
+                return Err(error.help("remove the rows whose `count` is 0"));
+            }
             rows.push(Row { size, count, offset: table.offset() });
         }
         if tasks == 0 {

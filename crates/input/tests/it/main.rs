@@ -5,6 +5,7 @@ mod assembly;
 mod cloudformation;
 mod constraints;
 mod documents;
+mod history;
 mod scenario;
 mod templates;
 mod terraform_plan;

@@ -1,7 +1,13 @@
+use plimsoll_input::trace::task_list::TaskList;
 use plimsoll_input::trace::{load, parse};
 use plimsoll_model::scenario::Trace;
 use plimsoll_model::{Resources, Seconds, Time};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
+use crate::history::mutated;
+
+const WORDS: &[&str] = &["", ",", ";", "\"", "\n", "é", "-", ":", "e99", "99999999999", " GB"];
 const CLEAN: &str = "arrival_s,duration_s,cpu,memory_mib,gpu\n0,60,256,512,0\n0,90,4096,16384,1\n1200,5,256,512,0\n";
 
 fn rows(trace: &Trace) -> Vec<(Time, Seconds, Resources)> {
@@ -77,9 +83,52 @@ fn a_bad_trace_is_refused_with_its_line_and_a_fix() {
         (CLEAN.replace("gpu", "num_gpus"), "there is no column `gpu` (did you mean the column `num_gpus`?"),
         (CLEAN.replace("gpu", "CPU"), "jobs.csv:1:1: there are two columns `cpu`"),
         ("arrival_s,duration_s,cpu,memory_mib\n".into(), "jobs.csv:1:1: the trace has no tasks"),
+        (CLEAN.replace("\n0,", "\n46083.33,").replace("1200", "46083.5"), "look like a spreadsheet's dates"),
         ("0,60,256,512,0\n".into(), "jobs.csv:1:1: the file has no header"),
     ];
     for (text, expected) in cases {
         assert!(error(&text).contains(expected), "{}", error(&text));
+    }
+}
+
+const DATED: &str = "arrival_s;duration_s;cpu;memory_mib;gpu
+2026-03-02 08:20:00;5s;256;512 MiB;0
+2026-03-02T08:00;0:01:00;0,25 vCPU;0,5 GB;0
+2026/03/02 08:00:00.4;1m30s;4 vCPUs;16GB;1
+";
+
+#[test]
+fn times_may_be_dates_and_sizes_may_have_units() {
+    assert_eq!(parse("jobs.csv", DATED), parse("jobs.csv", CLEAN));
+    let zoned = DATED.replace("08:20:00", "09:20:00 +0100").replace("T08:00", "T08:00Z").replace(".4", " UTC");
+    assert_eq!(parse("jobs.csv", &zoned), parse("jobs.csv", CLEAN));
+}
+
+#[test]
+fn times_and_units_that_could_be_misread_are_refused() {
+    for (from, to, expected) in [
+        ("2026/03/02", "02/03/2026", "whose day and month may be either way round"),
+        ("T08:00", "T08:00Z", "not written like the arrivals above it"),
+        ("2026-03-02T08:00", "17", "not written like the arrivals above it"),
+        ("2026/03", "2006/03", "a run lasts 3650d at most"),
+        ("0:01:00", "01:00", "`duration_s` is `01:00`"),
+        ("512 MiB", "1.024 MiB", "`memory_mib` is `1.024 MiB`"),
+        ("4 vCPUs", "4 GB", "`cpu` is `4 GB`"),
+    ] {
+        let error = error(&DATED.replace(from, to));
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_mutated_table_is_read_or_refused_with_a_line(
+        bytes in prop_oneof![mutated(CLEAN.into(), WORDS), mutated(DATED.into(), WORDS)],
+    ) {
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        let errors = [parse("jobs.csv", &text).err(), TaskList::parse("jobs.csv".into(), text).err()];
+        prop_assert!(errors.iter().flatten().all(|error| error.position.is_some() && error.help.is_some()));
     }
 }

@@ -1,9 +1,11 @@
 //! A stack, the work that it is given and what goes wrong.
 
+mod real;
 mod trace;
 
 use std::collections::BTreeMap;
 
+pub use real::{RealMetric, RealSeries, RealSubject};
 use schemars::JsonSchema;
 use serde::Deserialize;
 pub use trace::{Trace, TraceTask};
@@ -32,6 +34,9 @@ pub struct Scenario {
     pub start: Option<i64>,
     /// By default a run lasts to the workload's last event, and then until it is at rest.
     pub duration: Option<Seconds>,
+    /// How long the workload of the start runs before it, uncounted.
+    pub settle: Seconds,
+    pub real: Vec<RealSeries>,
     pub assumptions: Assumptions,
     /// The account setting `awsvpcTrunking`.
     pub eni_trunking: bool,

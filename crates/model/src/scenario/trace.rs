@@ -42,6 +42,11 @@ impl Trace {
     pub fn tasks(&self) -> &[TraceTask] {
         &self.tasks
     }
+
+    /// `moved` must keep their order.
+    pub fn move_arrivals(&mut self, moved: impl Fn(Time) -> Time) {
+        self.tasks.iter_mut().for_each(|task| task.arrival = moved(task.arrival()).0.try_into().unwrap_or(u32::MAX));
+    }
 }
 
 /// From each task's arrival and duration in seconds, and its size.

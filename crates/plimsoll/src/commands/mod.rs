@@ -1,5 +1,6 @@
 //! One module a command.
 
+mod import;
 mod instances;
 mod pack;
 mod schema;
@@ -14,6 +15,7 @@ pub enum Command {
     Instances(instances::Instances),
     Pack(pack::Pack),
     Schema(schema::Schema),
+    Import(import::Import),
 }
 
 impl Command {
@@ -21,6 +23,7 @@ impl Command {
         match self {
             Self::Simulate(command) => command.run(),
             Self::Instances(command) => command.run(),
+            Self::Import(command) => command.run(),
             Self::Pack(command) => command.run(),
             Self::Schema(command) => command.run(),
         }

@@ -2,6 +2,7 @@
 
 mod command_line;
 mod compare;
+mod import;
 mod instances;
 mod pack;
 mod scenario_keys;

@@ -7,8 +7,8 @@ use super::page::{ALARMING, FAINT, Page};
 use crate::text::{number, roughly};
 
 const ROWS: u64 = 6;
-const COLUMNS: u64 = 80;
-const EIGHTHS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+pub(super) const COLUMNS: u64 = 80;
+pub(super) const EIGHTHS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const UNUSED: char = '░';
 const UNMET: char = '+';
 

@@ -5,6 +5,7 @@ mod chart;
 mod comparison;
 mod page;
 mod parts;
+mod real;
 mod story;
 mod summary;
 
@@ -28,6 +29,7 @@ pub fn simulation(comparison: &Comparison) -> String {
     page.gap();
     summary::draw(&mut page, run, &Vec::from_iter(run.notes.iter().filter(|note| bears_on_cost(note))));
     chart::draw(&mut page, run);
+    runs.iter().for_each(|run| real::draw(&mut page, run));
     story::draw(&mut page, run);
     explanations(&mut page, run);
     comparison::table(&mut page, comparison);

@@ -45,6 +45,8 @@ fn one_task(provider: &str) -> Run {
         until_alarm: true,
     };
     Run {
+        settle: Seconds::ZERO,
+        real: Vec::new(),
         policy: Policy::Ecs,
         bill: Default::default(),
         blockers: Vec::new(),

@@ -65,6 +65,8 @@ impl Provenance {
 /// Collects the charges of a run.
 pub struct Till {
     bill: Bill,
+    /// Nothing is charged for this much of the cloud's time.
+    settle: Seconds,
     fargate_by_purchase: BTreeMap<Purchase, Usd>,
     discount_percent: f64,
     plan: Option<Plan>,
@@ -76,10 +78,10 @@ pub struct Till {
 }
 
 impl Till {
-    pub fn new(pricing: &Pricing) -> Self {
+    pub fn new(pricing: &Pricing, settle: Seconds) -> Self {
         let (bill, fargate_by_purchase, started, own_fargate_tasks, empty_slots) = Default::default();
         let (discount_percent, plan) = (pricing.discount_percent, pricing.savings_plan.map(Plan::new));
-        Self { bill, fargate_by_purchase, discount_percent, plan, started, own_fargate_tasks, empty_slots }
+        Self { bill, settle, fargate_by_purchase, discount_percent, plan, started, own_fargate_tasks, empty_slots }
     }
 
     /// The task is one that the stack itself runs on Fargate.
@@ -113,8 +115,8 @@ impl Till {
     pub fn charge_empty_slots(&mut self, cloud: &Cloud) {
         let Some(plan) = &mut self.plan else { return };
         let ((since, before), now, cost) = (self.empty_slots, cloud.now(), cloud.unused_reservation_cost());
-        if cost > before {
-            plan.charge((cost - before).per(now - since), since, now, now - since);
+        if cost > before && now.elapsed() > self.settle {
+            plan.charge((cost - before).per(now - since), since - self.settle, now - self.settle, now - since);
         }
         self.empty_slots = (now, cost);
     }
@@ -126,7 +128,7 @@ impl Till {
         }
         for (id, instance) in cloud.instances() {
             self.charge_instance(id, cloud);
-            self.bill.storage += volumes(instance, cloud);
+            self.bill.storage += volumes(instance, cloud, self.settle);
             self.bill.ebs_prices = Some(Provenance::of(&cloud.catalog().ebs));
         }
         let has_fargate = !self.fargate_by_purchase.is_empty();
@@ -147,12 +149,13 @@ impl Till {
         if let (Some(start), Some(plan), Some(instance)) =
             (self.started.remove(&id), &mut self.plan, cloud.instance(id))
         {
-            plan.charge(instance.rate, start, cloud.now(), (cloud.now() - start).max(Seconds::MINUTE));
+            let (billed, settle) = (billed(start, cloud.now(), self.settle), self.settle);
+            plan.charge(instance.rate, start - settle, cloud.now() - settle, billed);
         }
     }
 
     fn charge_fargate(&mut self, id: TaskId, task: FargateTask, end: Time) {
-        let billed = task.billed_until(end);
+        let billed = task.billed_until(end).min(billed(task.billed_from, end, self.settle));
         let cost = task.rate.over(billed);
         *self.fargate_by_purchase.entry(task.purchase).or_default() += cost;
         self.bill.fargate += cost;
@@ -161,7 +164,7 @@ impl Till {
             self.bill.own_fargate += cost;
         }
         if let Some(plan) = self.plan.as_mut().filter(|_| task.purchase != Purchase::Spot) {
-            plan.charge(task.rate, task.billed_from.min(end), end, billed);
+            plan.charge(task.rate, task.billed_from.min(end) - self.settle, end - self.settle, billed);
         }
     }
 }
@@ -172,12 +175,17 @@ pub fn fargate_rate(cloud: &Cloud) -> Rate {
 }
 
 /// Volumes are billed from the launch, stopped or not, and those that are not deleted with the instance to the end.
-fn volumes(instance: &Instance, cloud: &Cloud) -> Usd {
+fn volumes(instance: &Instance, cloud: &Cloud, settle: Seconds) -> Usd {
     let (catalog, template) = (cloud.catalog(), &instance.template);
-    let until = |end: Time| (end - instance.launched).max(Seconds::MINUTE);
+    let until = |end: Time| billed(instance.launched, end, settle);
     let kept = catalog.kept_storage_rate(template);
     (catalog.storage_rate(template) - kept).over(until(instance.terminated.unwrap_or(cloud.now())))
         + kept.over(until(cloud.now()))
+}
+
+/// At least a minute, unless it began while the fleet settled, which time is not counted.
+fn billed(start: Time, end: Time, settle: Seconds) -> Seconds {
+    if start.elapsed() < settle { (end - settle).elapsed() } else { (end - start).max(Seconds::MINUTE) }
 }
 
 fn percent_of(amount: Usd, percent: f64) -> Usd {

@@ -24,6 +24,7 @@ pub fn headroom(scenario: &Scenario, hosts: &[Host]) -> impl Iterator<Item = Dia
 fn late_batches(scenario: &Scenario) -> impl Iterator<Item = Diagnostic> {
     scenario.batches.iter().filter_map(|batch| {
         let (first, end) = (batch.tasks.tasks().first()?.arrival(), Time::ZERO + scenario.duration?);
+        let (first, end) = (first - scenario.settle, end - scenario.settle);
         (first >= end).then(|| {
             let message =
                 format!("no task of `{}` runs: the first arrives at {first}, and the run ends at {end}", batch.id);

@@ -5,6 +5,7 @@ mod backlog;
 mod groups;
 mod ineffective;
 mod outset;
+mod settling;
 mod standalone;
 mod steps;
 mod world;
@@ -22,7 +23,7 @@ use self::standalone::Standalone;
 use crate::caveats::price_notes;
 use crate::control::Control;
 use crate::ledger::Ledger;
-use crate::{Blocker, Observer, Policy, Progress, Run};
+use crate::{AgainstReal, Blocker, Observer, Policy, Progress, Run};
 
 /// How long a run without a duration waits, after its workload's last event, for the cloud to come to rest.
 const SETTLING: Seconds = Seconds::HOUR;
@@ -70,7 +71,7 @@ impl<'a> Driver<'a> {
         if policy == Policy::Plimsoll {
             notes.extend(ineffective::headroom(scenario, &ledger.steered));
         }
-        let standalone = Standalone::new(&mut cloud, &scenario.batches)?;
+        let standalone = Standalone::new(&mut cloud, scenario)?;
         let (script_end, steps) = (script_end(scenario, &steps), steps.into());
         let (events, seen) = Default::default();
         Ok(Self {
@@ -93,12 +94,23 @@ impl<'a> Driver<'a> {
     pub fn work(&mut self, observer: &mut dyn Observer) -> Result<Time, Errors> {
         observer.turn_to(self.policy);
         self.tick(Time::ZERO, observer)?;
+        if self.scenario.settle > Seconds::ZERO {
+            self.settle(observer)?;
+        }
         self.scenario.duration.map_or_else(|| self.run_workload(observer), |duration| Ok(Time::ZERO + duration))
+    }
+
+    fn settle(&mut self, observer: &mut dyn Observer) -> Result<(), Errors> {
+        let start = Time::ZERO + self.scenario.settle;
+        self.run_until(start, observer)?;
+        self.ledger.end_settling(&self.cloud);
+        let message = format!("the fleet settled for {start} before the start, which no figure counts");
+        self.notes.push(Diagnostic::assumption(message).at(self.scenario.origin.locate("settle")));
+        self.tick(start, observer)
     }
 
     /// The scenario does nothing at `end` itself, when it could have no effect.
     fn run_until(&mut self, end: Time, observer: &mut dyn Observer) -> Result<(), Errors> {
-        self.script_end = end;
         while let Some(next) = self.next_moment().filter(|next| *next < end) {
             self.tick(next, observer)?;
         }
@@ -128,7 +140,7 @@ impl<'a> Driver<'a> {
     /// The cloud's last event in the settling time. Its timers do not tell, as many lead to nothing, so a copy goes ahead.
     fn rest_after(&self, last_event: Time) -> Time {
         let rest = self.control.clone().last_activity(self.cloud.clone(), last_event + SETTLING).unwrap_or(last_event);
-        rest.max(self.cloud.now()).max(Time::ZERO + Seconds::MINUTE)
+        rest.max(self.cloud.now()).max(Time::ZERO + self.scenario.settle + Seconds::MINUTE)
     }
 
     fn next_moment(&self) -> Option<Time> {
@@ -145,7 +157,7 @@ impl<'a> Driver<'a> {
         self.cloud.advance_to(now);
         self.pass_on_events(observer);
         while let Some(step) = self.steps.pop_front_if(|step| step.at <= now) {
-            steps::take(&mut self.cloud, &step, &mut self.notes)?;
+            steps::take(&mut self.cloud, &step, self.scenario.settle, &mut self.notes)?;
             self.control.notice_step(&step, now);
         }
         self.control.act(&mut self.cloud, observer);
@@ -180,6 +192,7 @@ impl<'a> Driver<'a> {
     /// Runs on to `end`, which is no earlier than what [`Self::work`] returned.
     pub fn finish(mut self, end: Time, observer: &mut dyn Observer) -> Result<Run, Errors> {
         observer.turn_to(self.policy);
+        self.script_end = end;
         self.run_until(end, observer)?;
         self.notes.extend(price_notes(&self.cloud, self.scenario));
         self.control.finish(&self.cloud, observer);
@@ -192,7 +205,9 @@ impl<'a> Driver<'a> {
                 notes.push(note);
             }
         }
-        Ok(Run { blockers: self.blockers, ..self.ledger.finish(&self.cloud, self.policy, notes) })
+        let run = self.ledger.finish(&self.cloud, self.policy, notes);
+        let real = self.scenario.real.iter().filter(|_| self.policy == Policy::Ecs);
+        Ok(Run { blockers: self.blockers, real: real.map(|series| AgainstReal::of(series, &run)).collect(), ..run })
     }
 }
 
@@ -218,7 +233,7 @@ fn prepare_ec2(cloud: &mut Cloud, scenario: &Scenario) -> Result<(), Errors> {
 fn script_end(scenario: &Scenario, steps: &[Step]) -> Time {
     let faults = scenario.faults.iter().map(|fault| fault.at + fault.lasts.unwrap_or_default());
     let arrivals = scenario.batches.iter().filter_map(|batch| Some(batch.tasks.tasks().last()?.arrival()));
-    steps.iter().map(steps::end).chain(faults).chain(arrivals).max().unwrap_or_default()
+    steps.iter().map(steps::end).chain(faults).chain(arrivals).fold(Time::ZERO + scenario.settle, Time::max)
 }
 
 fn refused(error: ApiError, origin: &Origin) -> Errors {

@@ -6,7 +6,7 @@ use plimsoll_cloud::Cloud;
 use plimsoll_model::scenario::{Scenario, Step};
 use plimsoll_model::{Declared, Diagnostic, Errors};
 
-use super::{assumed, prepare_ec2, world};
+use super::{assumed, prepare_ec2, settling, world};
 use crate::ledger::{Ledger, OwnFargate};
 use crate::what_if::{fargate, managed_instances};
 use crate::{Blocker, Policy, control};
@@ -22,7 +22,7 @@ pub struct Outset<'a> {
 
 /// The floor is that of the stack as it is, whatever the policy makes of the stack.
 pub fn prepare(scenario: &Scenario, policy: Policy) -> Result<(Outset<'_>, Ledger), Errors> {
-    let mut outset = Outset::new(Cow::Borrowed(scenario))?;
+    let mut outset = Outset::new(settling::delayed(scenario))?;
     let floor = world::floor(&outset.cloud, scenario)?;
     let own_fargate = OwnFargate::of(scenario, &outset.cloud);
     let rewritten = match policy {
@@ -35,7 +35,7 @@ pub fn prepare(scenario: &Scenario, policy: Policy) -> Result<(Outset<'_>, Ledge
     }
     // The user has nothing to change in a workload that was only assumed.
     outset.blockers.retain(|blocker| blocker.workload != assumed::NAME);
-    let ledger = Ledger::new(&outset.cloud, floor, own_fargate, &scenario.pricing, control::mode_of(policy, scenario));
+    let ledger = Ledger::new(&outset.cloud, floor, own_fargate, scenario, control::mode_of(policy, scenario));
     Ok((outset, ledger))
 }
 
@@ -46,7 +46,8 @@ impl<'a> Outset<'a> {
         prepare_ec2(&mut cloud, &scenario)?;
         notes.extend(cloud.deploy(&scenario.stack)?);
         let mut steps = scenario.steps.clone();
-        if let Some((assumed, note)) = assumed::workload(&mut cloud, &scenario)? {
+        if let Some((mut assumed, note)) = assumed::workload(&mut cloud, &scenario)? {
+            assumed.iter_mut().for_each(|step| settling::delay(step, scenario.settle));
             steps.extend(assumed);
             steps.sort_by_key(|step| step.at);
             notes.push(note);

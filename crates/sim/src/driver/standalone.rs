@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 
 use plimsoll_cloud::ecs::{self, Stop, TaskId};
 use plimsoll_cloud::{Cloud, Event, Id};
-use plimsoll_model::scenario::Batch;
-use plimsoll_model::{Declared, Errors, Time};
+use plimsoll_model::scenario::Scenario;
+use plimsoll_model::{Errors, Time};
 
 use super::backlog::Backlog;
 use super::refused;
@@ -20,6 +20,8 @@ pub struct Standalone<'a> {
     /// Tasks that have arrived, and are neither running nor done with.
     waiting: u64,
     last_event: Time,
+    /// When the fleet has settled. A task's time counts from then at the earliest.
+    start: Time,
     /// The tasks of the next call, kept to save allocating them.
     call: Vec<u32>,
 }
@@ -44,9 +46,9 @@ impl Attempts {
 }
 
 impl<'a> Standalone<'a> {
-    pub fn new(cloud: &mut Cloud, batches: &'a [Declared<Batch>]) -> Result<Self, Errors> {
-        let backlogs = batches.iter().map(|batch| Backlog::new(cloud, batch)).collect::<Result<_, _>>()?;
-        Ok(Self { backlogs, ..Self::default() })
+    pub fn new(cloud: &mut Cloud, scenario: &'a Scenario) -> Result<Self, Errors> {
+        let backlogs = scenario.batches.iter().map(|batch| Backlog::new(cloud, batch)).collect::<Result<_, _>>()?;
+        Ok(Self { backlogs, start: Time::ZERO + scenario.settle, ..Self::default() })
     }
 
     pub fn next_moment(&self) -> Option<Time> {
@@ -83,7 +85,7 @@ impl<'a> Standalone<'a> {
         let Some((batch, _)) = due else { return Ok(false) };
         let backlog = &mut self.backlogs[batch];
         for index in backlog.admit(now) {
-            ledger.ask(batch, now, backlog.size(index), backlog.task(index).duration());
+            ledger.ask(batch, backlog.size(index), backlog.task(index).duration());
             self.call.push(index);
             self.waiting += 1;
         }
@@ -145,7 +147,7 @@ impl<'a> Standalone<'a> {
         if backlog.note_start(index) {
             ledger.started(Some(now - backlog.task(index).arrival()));
         }
-        let end = now + backlog.task(index).duration();
+        let end = now.max(self.start) + backlog.task(index).duration();
         self.exits.push(Reverse((end, task)));
         self.last_event = self.last_event.max(end);
         self.waiting -= 1;
@@ -156,7 +158,7 @@ impl<'a> Standalone<'a> {
         // The cloud acts first in a second, so it can take the instance of a task that has just had its full time.
         let has_run_its_time = || {
             let started = cloud.task(id).and_then(|task| task.started);
-            started.is_some_and(|at| at + self.backlogs[batch].task(index).duration() <= cloud.now())
+            started.is_some_and(|at| at.max(self.start) + self.backlogs[batch].task(index).duration() <= cloud.now())
         };
         if reason == Stop::Exited || has_run_its_time() {
             return ledger.release(self.backlogs[batch].size(index));

@@ -5,12 +5,12 @@ use plimsoll_cloud::ecs::{ServiceId, TaskState};
 use plimsoll_cloud::{ApiError, Cloud};
 use plimsoll_model::scaling::Scalable;
 use plimsoll_model::scenario::{Change, GroupChange, ServiceChange, Step};
-use plimsoll_model::{Diagnostic, Errors, Origin, Time};
+use plimsoll_model::{Diagnostic, Errors, Origin, Seconds, Time};
 
 use super::{groups, refused};
 
 /// A step for a service that was left out, as one on external instances is, does nothing.
-pub fn take(cloud: &mut Cloud, step: &Step, notes: &mut Vec<Diagnostic>) -> Result<(), Errors> {
+pub fn take(cloud: &mut Cloud, step: &Step, settle: Seconds, notes: &mut Vec<Diagnostic>) -> Result<(), Errors> {
     let outcome = match &step.change {
         Change::Service(cluster, name, change) => {
             cloud.service_id(cluster, name).map_or(Ok(None), |id| change_service(cloud, id, *change))
@@ -23,7 +23,8 @@ pub fn take(cloud: &mut Cloud, step: &Step, notes: &mut Vec<Diagnostic>) -> Resu
     };
     let origin = || Origin { position: step.position.clone(), ..Origin::default() };
     if let Some(shortfall) = outcome.map_err(|error| refused(error, &origin()))? {
-        let warning = Diagnostic::warning(format!("at {}, {shortfall}", step.at)).help("move it to a later time");
+        let warning =
+            Diagnostic::warning(format!("at {}, {shortfall}", step.at - settle)).help("move it to a later time");
         notes.push(warning.at(&step.position));
     }
     Ok(())

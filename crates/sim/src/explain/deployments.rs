@@ -88,14 +88,14 @@ impl Deployments {
         growth.longest = growth.longest.max(time - rollout.began);
     }
 
-    pub fn explanations(&self, cloud: &Cloud) -> Vec<Explanation> {
+    pub fn explanations(&self, cloud: &Cloud, end: Time) -> Vec<Explanation> {
         let name = |id: &ServiceId| Some(cloud.service(*id)?.spec.service_name.clone());
         let grown = self.growth.iter().filter(|(_, growth)| growth.deployments > 0).map(|(cluster, growth)| {
             let Growth { deployments, longest: longest_s, launched, .. } = *growth;
             let services = growth.services.iter().filter_map(name).collect();
             (*cluster, Cause::Deployments { services, deployments, longest_s, launched })
         });
-        let stuck = self.rolling.iter().filter(|(_, rollout)| rollout.is_stuck(cloud.now()));
+        let stuck = self.rolling.iter().filter(|(_, rollout)| rollout.is_stuck(end));
         let stuck = stuck.filter_map(|(id, &Rollout { cluster, began, limits, .. })| {
             Some((cluster, Cause::DeploymentStuck { service: name(id)?, since_s: began, limits }))
         });

@@ -71,7 +71,7 @@ impl GroupLedger {
     }
 
     /// Reads the group's settings, which may have changed with any of its events.
-    pub fn refresh(&mut self, group: &Group, provider: Option<&Provider>, mode: Option<Mode>) {
+    pub fn refresh(&mut self, group: &Group, provider: Option<&Provider>, mode: Option<Mode>, settle: Seconds) {
         self.mode = mode.filter(|_| provider.is_some_and(|provider| !provider.clusters.is_empty()));
         let scaling = provider.and_then(Provider::scaling).filter(|_| self.mode != Some(Mode::Own));
         self.census.keep.target = scaling.map(|scaling| scaling.target_capacity);
@@ -84,7 +84,12 @@ impl GroupLedger {
         self.backlog.has_hosts &= group.desired > 0;
         // Scale-out resumes with the first datapoint after the warm-up.
         let warm = group.last_launch().filter(|_| self.warm_up > Seconds::ZERO).map(|launch| launch + self.warm_up);
-        self.backlog.warm_at = warm.map_or(Time::ZERO, |warm| Time(warm.0.next_multiple_of(Seconds::MINUTE.0)));
+        self.backlog.warm_at =
+            warm.map_or(Time::ZERO, |warm| Time(warm.0.next_multiple_of(Seconds::MINUTE.0)) - settle);
+    }
+
+    pub fn forget_counts(&mut self) {
+        (self.cold_starts, self.first_cold_start, self.flaps, self.scale_outs) = Default::default();
     }
 
     pub fn record(&mut self, event: &Event) {

@@ -44,8 +44,8 @@ impl Queue {
         outside.tasks = outside.tasks.saturating_add_signed(change);
     }
 
-    pub fn explanations(&mut self, cluster: &ClusterName, cloud: &Cloud) -> Vec<Explanation> {
-        self.advance_to(cloud.now());
+    pub fn explanations(&mut self, cluster: &ClusterName, cloud: &Cloud, end: Time) -> Vec<Explanation> {
+        self.advance_to(end);
         let (assumed, [beyond, unqueued]) = (&cloud.settings().assumptions.ecs, self.outside);
         let (full_s, times) = (self.full, self.time_outs);
         let causes = [

@@ -6,7 +6,7 @@ use plimsoll_cloud::autoscaling::{self, GroupId, Need};
 use plimsoll_cloud::ec2::{self, Ending, InstanceId};
 use plimsoll_cloud::ecs::{self, Provider, ProviderId, Purpose, Stop, Task};
 use plimsoll_cloud::{Cloud, Event, Id};
-use plimsoll_model::{ClusterName, GroupName, Time, Usd};
+use plimsoll_model::{ClusterName, GroupName, Seconds, Time, Usd};
 use plimsoll_planner::Mode;
 
 use super::deployments::Deployments;
@@ -17,10 +17,13 @@ use super::rank::rank;
 use super::tally::{Billed, Tally};
 use super::{Cause, Explanation, Loss};
 use crate::NeverStarted;
+use crate::ledger::Costs;
 
 #[derive(Default)]
 pub struct Explainer {
     mode: Option<Mode>,
+    /// Its own time is this far behind the cloud's, and so stands at 0 while the fleet settles.
+    settle: Seconds,
     groups: Vec<GroupLedger>,
     instances: Vec<Entry>,
     queues: BTreeMap<ClusterName, Queue>,
@@ -29,12 +32,20 @@ pub struct Explainer {
 
 impl Explainer {
     /// `mode` is that of the policy's controller, if it has one.
-    pub fn new(mode: Option<Mode>) -> Self {
-        Self { mode, ..Self::default() }
+    pub fn new(mode: Option<Mode>, settle: Seconds) -> Self {
+        Self { mode, settle, ..Self::default() }
+    }
+
+    /// Forgets what was counted so far. No time has passed to be forgotten.
+    pub fn end_settling(&mut self) {
+        self.groups.iter_mut().for_each(GroupLedger::forget_counts);
+        self.queues.values_mut().for_each(|queue| queue.time_outs = 0);
+        self.instances.iter_mut().for_each(|entry| (entry.occasion, entry.lost) = Default::default());
     }
 
     /// `cloud` is at `time`, and may be past later events of the same second.
     pub fn event(&mut self, time: Time, event: &Event, cloud: &Cloud) {
+        let time = time - self.settle;
         match event {
             Event::Ec2(event) => self.ec2(time, event, cloud),
             Event::AutoScaling(event) => self.auto_scaling(time, event, cloud),
@@ -48,7 +59,7 @@ impl Explainer {
 
     /// The standalone tasks that ECS refused, and that wait to be submitted again, became `change` more.
     pub fn refused(&mut self, time: Time, cluster: &ClusterName, refusal: Refusal, change: i64) {
-        self.queues.entry(cluster.clone()).or_default().refuse(time, refusal, change);
+        self.queues.entry(cluster.clone()).or_default().refuse(time - self.settle, refusal, change);
     }
 
     fn ecs(&mut self, time: Time, event: &ecs::Event, cloud: &Cloud) -> Option<()> {
@@ -78,8 +89,8 @@ impl Explainer {
             }
             Metric { provider, reason, .. } => {
                 let group = cloud.provider(cloud.provider_id(provider.as_str())?)?.group?;
-                let (mode, ledger) = (self.mode, self.group(time, group));
-                ledger.refresh(cloud.group(group)?, provider_of(group, cloud), mode);
+                let (mode, settle, ledger) = (self.mode, self.settle, self.group(time, group));
+                ledger.refresh(cloud.group(group)?, provider_of(group, cloud), mode, settle);
                 ledger.backlog.is_too_large = reason.is_stalled() && ledger.mode != Some(Mode::Own);
                 ledger.census.is_stalled = reason.is_stalled() && ledger.mode.is_none();
             }
@@ -152,7 +163,7 @@ impl Explainer {
         ledger.advance_to(time);
         ledger.record(event);
         let provider = provider_of(id, cloud);
-        cloud.group(id).inspect(|group| ledger.refresh(group, provider, self.mode));
+        cloud.group(id).inspect(|group| ledger.refresh(group, provider, self.mode, self.settle));
         if let Some(instance) = coming {
             let is_scaling_out = ledger.expect(slot(&mut self.instances, instance));
             if let Some(provider) = provider.filter(|_| is_scaling_out) {
@@ -178,27 +189,30 @@ impl Explainer {
     pub fn finish(
         mut self,
         cloud: &Cloud,
+        costs: &Costs,
         cost: Usd,
         submitted: u64,
         never_started: &[NeverStarted],
     ) -> Vec<Explanation> {
-        self.close(cloud);
+        let end = cloud.now() - self.settle;
+        self.close(cloud, end);
         let mut explanations: Vec<_> = never_started.iter().map(explain_never_started).collect();
-        explanations.extend(self.deployments.explanations(cloud));
-        explanations.extend(self.queues.iter_mut().flat_map(|(cluster, queue)| queue.explanations(cluster, cloud)));
-        explanations.extend(self.tallies(cloud).values().flat_map(Tally::explanations));
+        explanations.extend(self.deployments.explanations(cloud, end));
+        explanations
+            .extend(self.queues.iter_mut().flat_map(|(cluster, queue)| queue.explanations(cluster, cloud, end)));
+        explanations.extend(self.tallies(cloud, costs).values().flat_map(Tally::explanations));
         rank(&mut explanations, cost, submitted);
         explanations
     }
 
-    fn close(&mut self, cloud: &Cloud) {
+    fn close(&mut self, cloud: &Cloud, end: Time) {
         for (id, _) in cloud.instances() {
-            self.change(cloud.now(), id, Change::Left, cloud);
+            self.change(end, id, Change::Left, cloud);
         }
-        self.groups.iter_mut().for_each(|ledger| ledger.advance_to(cloud.now()));
+        self.groups.iter_mut().for_each(|ledger| ledger.advance_to(end));
     }
 
-    fn tallies(&self, cloud: &Cloud) -> BTreeMap<GroupId, Tally<'_>> {
+    fn tallies(&self, cloud: &Cloud, costs: &Costs) -> BTreeMap<GroupId, Tally<'_>> {
         let tally = |(id, group): (GroupId, &autoscaling::Group)| {
             let subject =
                 provider_of(id, cloud).map_or(group.name().to_string(), |provider| provider.spec.name.to_string());
@@ -207,7 +221,7 @@ impl Explainer {
         let mut tallies: BTreeMap<_, _> = cloud.groups().filter_map(tally).collect();
         for ((id, instance), entry) in cloud.instances().zip(&self.instances) {
             if let Some(tally) = instance.group.and_then(|group| tallies.get_mut(&group)) {
-                tally.instances.push(Billed { entry, cost: cloud.instance_cost(id) });
+                tally.instances.push(Billed { entry, cost: costs.instance(id, cloud) });
             }
         }
         tallies

@@ -6,6 +6,7 @@ use plimsoll_cloud::ecs::ProviderId;
 use plimsoll_cloud::{Cloud, Id};
 use plimsoll_model::{Purchase, Rate, Resources, Seconds, Time};
 
+use super::Costs;
 use crate::{GroupRecord, GroupRow, InstanceRecord, ProviderRecord, ProviderRow};
 
 #[derive(Clone, Debug)]
@@ -63,10 +64,16 @@ impl Fleet {
         }
     }
 
-    pub fn sample(&mut self, cloud: &Cloud) {
+    pub fn end_settling(&mut self) {
+        self.work.iter_mut().for_each(|work| work.tasks_run = work.tasks);
+        self.groups.iter_mut().for_each(|(_, record)| record.timeline.clear());
+        self.providers.iter_mut().for_each(|(_, record)| record.timeline.clear());
+    }
+
+    pub fn sample(&mut self, cloud: &Cloud, now: Time) {
         for (id, GroupRecord { timeline, .. }) in &mut self.groups {
             let Some(group) = cloud.group(*id) else { continue };
-            let row = GroupRow { time: cloud.now(), desired: group.desired, instances: group.in_service() };
+            let row = GroupRow { time: now, desired: group.desired, instances: group.in_service() };
             if timeline.last().is_none_or(|last| GroupRow { time: row.time, ..*last } != row) {
                 timeline.push(row);
             }
@@ -78,7 +85,7 @@ impl Fleet {
             let managed = provider.fleet.as_ref().map(|fleet| (fleet.size, fleet.registered()));
             let (desired, instances) = sizes.or(managed).unwrap_or_default();
             let row = ProviderRow {
-                time: cloud.now(),
+                time: now,
                 reservation: provider.reservation(),
                 desired,
                 instances,
@@ -91,13 +98,21 @@ impl Fleet {
         }
     }
 
-    pub fn finish(self, cloud: &Cloud) -> (Vec<InstanceRecord>, Vec<GroupRecord>, Vec<ProviderRecord>) {
-        let instances = cloud.instances().map(|(id, instance)| self.record(cloud, id, instance)).collect();
+    pub fn finish(
+        self,
+        cloud: &Cloud,
+        costs: &Costs,
+        settle: Seconds,
+    ) -> (Vec<InstanceRecord>, Vec<GroupRecord>, Vec<ProviderRecord>) {
+        let counted = cloud.instances().filter(|(_, it)| it.terminated.is_none_or(|end| end.elapsed() >= settle));
+        let instances = counted
+            .map(|(id, it)| InstanceRecord { cost: costs.instance(id, cloud), ..self.record(cloud, id, it, settle) });
+        let instances = instances.collect();
         let groups = self.groups.into_iter().map(|(_, record)| record).collect();
         (instances, groups, self.providers.into_iter().map(|(_, record)| record).collect())
     }
 
-    fn record(&self, cloud: &Cloud, id: InstanceId, instance: &Instance) -> InstanceRecord {
+    fn record(&self, cloud: &Cloud, id: InstanceId, instance: &Instance, settle: Seconds) -> InstanceRecord {
         let work = self.work.get(id.index()).copied().unwrap_or_default();
         let group = self.groups.iter().find(|(group, _)| Some(*group) == instance.group).map(|(_, record)| record);
         let cost = cloud.instance_cost(id);
@@ -115,10 +130,10 @@ impl Fleet {
             purchase: instance.purchase,
             registered: registered(cloud, instance),
             rate: moved_over.map_or(first_rate.unwrap_or(instance.rate), |billed| cost.per(billed)),
-            launched: instance.launched,
-            terminated: instance.terminated,
+            launched: instance.launched - settle,
+            terminated: instance.terminated.map(|end| end - settle),
             cost,
-            busy: if work.tasks == 0 { work.busy } else { work.busy + (cloud.now() - work.busy_since) },
+            busy: if work.tasks == 0 { work.busy } else { work.busy + (cloud.now() - settle - work.busy_since) },
             tasks_run: work.tasks_run,
             tasks_at_end: work.tasks,
         }

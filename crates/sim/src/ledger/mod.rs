@@ -1,5 +1,6 @@
 //! Keeps account of a run, from the cloud's events and from what the driver asks for.
 
+mod costs;
 mod fleet;
 mod layers;
 mod own_fargate;
@@ -9,10 +10,11 @@ mod waits;
 
 use plimsoll_cloud::ecs::{self, Drain, Purpose, ServiceId, Stop, Task, TaskId, TaskState};
 use plimsoll_cloud::{Cloud, Event, ec2};
-use plimsoll_model::scenario::Pricing;
+use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Diagnostic, Purchase, Resources, Seconds, Time, Usd};
 use plimsoll_planner::Mode;
 
+pub use self::costs::Costs;
 pub use self::own_fargate::OwnFargate;
 pub use self::unstarted::Hindrance;
 use self::{fleet::Fleet, layers::Layers, services::Services, unstarted::Unstarted, waits::WaitCounts};
@@ -23,6 +25,11 @@ use crate::meter::Meter;
 use crate::{Amount, Breakdown, Policy, Run, TaskCounts};
 
 pub struct Ledger {
+    /// The accounts keep a time that is this far behind the cloud's, and so stands at 0 while the fleet settles.
+    settle: Seconds,
+    /// The time of the accounts.
+    now: Time,
+    costs: Costs,
     tasks: TaskCounts,
     waits: WaitCounts,
     unstarted: Unstarted,
@@ -39,9 +46,12 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(cloud: &Cloud, floor: Floor, own_fargate: OwnFargate, pricing: &Pricing, mode: Option<Mode>) -> Self {
-        let (tasks, waits, unstarted, services, meter) = Default::default();
+    pub fn new(cloud: &Cloud, floor: Floor, own_fargate: OwnFargate, scenario: &Scenario, mode: Option<Mode>) -> Self {
+        let (now, costs, tasks, waits, unstarted, services, meter) = Default::default();
         Self {
+            settle: scenario.settle,
+            now,
+            costs,
             tasks,
             waits,
             unstarted,
@@ -51,22 +61,32 @@ impl Ledger {
             layers: Layers::new(floor.prices.clone()),
             floor,
             own_fargate,
-            till: Till::new(pricing),
-            explainer: Explainer::new(mode),
+            till: Till::new(&scenario.pricing, scenario.settle),
+            explainer: Explainer::new(mode, scenario.settle),
             steered: Vec::new(),
         }
     }
 
     pub fn begin_second(&mut self, now: Time) {
-        self.meter.advance_to(now);
-        self.layers.advance_to(now);
+        self.now = now - self.settle;
+        self.meter.advance_to(self.now);
+        self.layers.advance_to(self.now);
+    }
+
+    /// Forgets what was charged and counted so far. The tasks that run count as started, without a wait.
+    pub fn end_settling(&mut self, cloud: &Cloud) {
+        let running = cloud.tasks().filter(|(_, task)| task.state == TaskState::Running && !task.is_daemon());
+        self.tasks = TaskCounts { started: running.count() as u64, ..TaskCounts::default() };
+        (self.costs, self.waits) = (Costs::from_now(cloud), WaitCounts::default());
+        self.fleet.end_settling();
+        self.explainer.end_settling();
     }
 
     /// A standalone task has arrived.
-    pub fn ask(&mut self, batch: usize, now: Time, size: Resources, lasts: Seconds) {
+    pub fn ask(&mut self, batch: usize, size: Resources, lasts: Seconds) {
         self.meter.demand += size.into();
         if !self.own_fargate.has_batch(batch) {
-            self.floor.add_task(now, size, lasts);
+            self.floor.add_task(self.now, size, lasts);
         }
     }
 
@@ -85,7 +105,7 @@ impl Ledger {
     /// A task has started for the first time. `wait` is `None` where it does not count.
     pub fn started(&mut self, wait: Option<Seconds>) {
         self.tasks.started += 1;
-        wait.into_iter().for_each(|wait| self.waits.add(wait));
+        wait.into_iter().for_each(|wait| self.waits.add(wait.min(self.now.elapsed())));
     }
 
     pub fn never_started(&mut self, workload: &str, size: Resources, hindrance: Hindrance, count: u64) {
@@ -120,11 +140,11 @@ impl Ledger {
     }
 
     pub fn end_second(&mut self, cloud: &Cloud) {
-        self.fleet.sample(cloud);
+        self.fleet.sample(cloud, self.now);
         self.till.charge_empty_slots(cloud);
         while let Some(id) = self.services.take_touched() {
             let Some(service) = cloud.service(id) else { continue };
-            let (size, (before, after)) = (service.task_size(), self.services.update(id, service, cloud.now()));
+            let (size, (before, after)) = (service.task_size(), self.services.update(id, service, self.now));
             let is_in_floor = !service.spec.is_daemon() && !self.own_fargate.has_service(service);
             if is_in_floor {
                 self.layers.serve(size, before.serving, after.serving);
@@ -133,7 +153,7 @@ impl Ledger {
                 continue;
             }
             if is_in_floor {
-                self.floor.resize(cloud.now(), size, before.desired, after.desired);
+                self.floor.resize(self.now, size, before.desired, after.desired);
             }
             self.meter.demand += Amount::from(size) * after.desired.into();
             self.meter.demand -= Amount::from(size) * before.desired.into();
@@ -152,24 +172,26 @@ impl Ledger {
             }
             self.service_never_started(cloud, id, Hindrance::Waiting(service.lack), service.owed.len() as u64);
         }
-        let (instances, groups, providers) = self.fleet.finish(cloud);
+        let (instances, groups, providers) = self.fleet.finish(cloud, &self.costs, self.settle);
         let mut cost_by_purchase = self.till.close(cloud);
         let has_fargate_spot = cost_by_purchase.contains_key(&Purchase::Spot);
         instances.iter().for_each(|instance| *cost_by_purchase.entry(instance.purchase).or_default() += instance.cost);
-        let unused_reservations = cloud.unused_reservation_cost();
+        let unused_reservations = self.costs.unused_reservations(cloud);
         if unused_reservations > Usd::ZERO {
             *cost_by_purchase.entry(Purchase::Reserved).or_default() += unused_reservations;
         }
-        let fee = cloud.instances().map(|(id, _)| cloud.instance_fee(id)).sum();
-        let (usage, series) = self.meter.finish(cloud.now());
+        let fee = self.costs.fees(cloud);
+        let (usage, series) = self.meter.finish(self.now);
         let (cost, never_started) = (cost_by_purchase.values().copied().sum::<Usd>() + fee, self.unstarted.finish());
         let submitted = self.tasks.started + self.tasks.never_started;
-        let bill = self.till.total(cost, cloud.now());
+        let bill = self.till.total(cost, self.now);
         notes.extend(bill::assumptions(&bill, has_fargate_spot, cloud));
-        let (floor, wider_types) = self.floor.total(cloud.now());
+        let (floor, wider_types) = self.floor.total(self.now);
         let run = Run {
             policy,
-            duration: cloud.now().elapsed(),
+            duration: self.now.elapsed(),
+            settle: self.settle,
+            real: Vec::new(),
             cost,
             fee,
             unused_reservations,
@@ -186,8 +208,8 @@ impl Ledger {
             instances,
             providers,
             groups,
-            services: self.services.finish(cloud),
-            explanations: self.explainer.finish(cloud, cost, submitted, &never_started),
+            services: self.services.finish(cloud, self.now),
+            explanations: self.explainer.finish(cloud, &self.costs, cost, submitted, &never_started),
             never_started,
             series,
             notes,
@@ -209,7 +231,7 @@ impl Ledger {
         }
         task.service.into_iter().for_each(|id| self.services.touch(id));
         match (event, task.instance, task.service) {
-            (ecs::Event::TaskPlaced { .. }, Some(instance), _) => self.fleet.add_task(instance, cloud.now()),
+            (ecs::Event::TaskPlaced { .. }, Some(instance), _) => self.fleet.add_task(instance, self.now),
             (&ecs::Event::TaskRunning { waited_s, .. }, _, Some(_)) => {
                 self.started((task.request.purpose != Purpose::Move).then_some(waited_s));
             }
@@ -218,7 +240,7 @@ impl Ledger {
                 *if is_spot_notice { &mut self.tasks.interrupted } else { &mut self.tasks.moved } += 1;
             }
             (ecs::Event::TaskStopped { reason, .. }, Some(instance), _) => {
-                self.fleet.remove_task(instance, cloud.now());
+                self.fleet.remove_task(instance, self.now);
                 self.tasks.interrupted += u64::from(reason.is_interruption());
             }
             (ecs::Event::TaskStopped { reason: Stop::ScaleIn, .. }, None, Some(service)) => {

@@ -50,14 +50,11 @@ impl Services {
         (before, self.standings[id.index()])
     }
 
-    pub fn finish(&self, cloud: &Cloud) -> Vec<ServiceRecord> {
+    pub fn finish(&self, cloud: &Cloud, end: Time) -> Vec<ServiceRecord> {
         let replicas = cloud.services().filter(|(_, service)| !service.spec.is_daemon());
         let records = replicas.map(|(id, service)| ServiceRecord {
             name: service.spec.service_name.clone(),
-            below_desired: self
-                .standings
-                .get(id.index())
-                .map_or(Seconds::ZERO, |standing| standing.below_until(cloud.now())),
+            below_desired: self.standings.get(id.index()).map_or(Seconds::ZERO, |standing| standing.below_until(end)),
             desired_at_end: service.desired,
             running_at_end: service.running(),
         });
