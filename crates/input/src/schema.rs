@@ -83,6 +83,7 @@ fn merge(schema: &mut Value, more: Value) {
 
 /// A scenario may give one value in place of a list of them.
 fn one_for_a_list(schema: &mut Schema) {
+    // The transform comes to the list that it makes next, and `minItems` marks that as done.
     let is_inner = schema.get("minItems").is_some();
     if let Some(item) = schema.get("items").filter(|_| !is_inner).cloned() {
         let list = json!({"type": schema.remove("type"), "items": schema.remove("items"), "minItems": 0});

@@ -80,8 +80,7 @@ pub fn items(document: &Node, notes: &mut Vec<Diagnostic>) -> Option<Vec<Item>> 
         return parts.collect::<Option<Vec<_>>>().map(|parts| parts.concat());
     }
     if let Some(kind) = kind_of(document) {
-        let is_reply = document.entries().iter().any(|entry| is_among(OF_REPLIES, &entry.key));
-        return Some(vec![Item { is_reply, ..Item::request(kind, document.clone()) }]);
+        return Some(vec![Item { is_reply: is_described(document), ..Item::request(kind, document.clone()) }]);
     }
     let (envelopes, others): (Vec<_>, _) = document.entries().iter().partition(|entry| is_among(ENVELOPES, &entry.key));
     if envelopes.is_empty() || !others.iter().all(|entry| is_among(BESIDE_ENVELOPES, &entry.key)) {
@@ -91,11 +90,24 @@ pub fn items(document: &Node, notes: &mut Vec<Diagnostic>) -> Option<Vec<Item>> 
         Value::List(nodes) => nodes,
         _ => std::slice::from_ref(&envelope.node),
     });
-    let item =
-        |node: &Node| Some(Item { kind: kind_of(node)?, node: node.clone(), is_reply: true, dialect: Dialect::Api });
-    let items = nodes.map(item).collect::<Option<_>>()?;
+    let mut items = Vec::new();
+    for node in nodes {
+        match kind_of(node) {
+            Some(kind) => items.push(Item { kind, node: node.clone(), is_reply: true, dialect: Dialect::Api }),
+            None if is_described(node) => notes.push(
+                Diagnostic::unusable("this description of a resource lacks its name or another of its main fields")
+                    .help("save the command's whole output")
+                    .at(&node.position),
+            ),
+            None => return None,
+        }
+    }
     notes.extend(gaps(document));
     Some(items)
+}
+
+fn is_described(node: &Node) -> bool {
+    node.entries().iter().any(|entry| is_among(OF_REPLIES, &entry.key))
 }
 
 fn kind_of(node: &Node) -> Option<Kind> {

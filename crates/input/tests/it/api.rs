@@ -275,3 +275,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_description_without_its_name_is_refused_with_that_cause() {
+    let errors = read(&[json!({"clusters": [{"clusterArn": format!("{ECS}:cluster/shop")}]})]).unwrap_err();
+    assert!(errors.0[0].message.contains("lacks its name"), "{errors}");
+}

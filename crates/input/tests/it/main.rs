@@ -7,6 +7,7 @@ mod constraints;
 mod documents;
 mod history;
 mod scenario;
+mod schemas;
 mod templates;
 mod terraform_plan;
 mod terraform_resources;
