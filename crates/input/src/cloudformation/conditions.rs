@@ -2,14 +2,14 @@
 
 use plimsoll_model::Diagnostic;
 
-use super::evaluate::{Evaluator, Outcome, call};
+use super::evaluate::{Evaluator, Outcome, Premises, call};
 use crate::document::{Node, Value};
 
 /// A condition's value, and what was assumed to reach it.
 #[derive(Clone, Debug)]
 pub struct Decided {
     holds: bool,
-    assumptions: Vec<Diagnostic>,
+    premises: Premises,
 }
 
 impl<'a> Evaluator<'a> {
@@ -26,14 +26,14 @@ impl<'a> Evaluator<'a> {
         let decided = match self.decided.get(text) {
             Some(decided) => decided.clone(),
             None => {
-                let (holds, assumptions) = self.holding(|this| this.visiting(entry, |this| this.test(&entry.node)));
-                let decided = holds.map(|holds| Decided { holds, assumptions });
+                let (holds, premises) = self.apart(|this| this.visiting(entry, |this| this.test(&entry.node)));
+                let decided = holds.map(|holds| Decided { holds, premises });
                 self.decided.insert(text, decided.clone());
                 decided
             }
         };
-        let Decided { holds, assumptions } = decided.inspect_err(|_| self.errors += 1)?;
-        assumptions.into_iter().for_each(|assumption| self.assume(assumption));
+        let Decided { holds, premises } = decided.inspect_err(|_| self.errors += 1)?;
+        self.rely_on(premises);
         Ok(holds)
     }
 
@@ -83,6 +83,7 @@ impl<'a> Evaluator<'a> {
             // `True` without quotes is a boolean, which CloudFormation turns into the text `true`.
             _ => return scalar(left) == scalar(right),
         };
+        self.is_guess = true;
         // That a value without a default is given goes without saying.
         if other.as_str() != Some("") {
             let message = format!("{} has no value here: assumed that it is not {}", unknown.what, other.describe());

@@ -7,6 +7,9 @@ use plimsoll_model::{Diagnostic, Position, nearest};
 
 use super::Parameters;
 use super::conditions::Decided;
+use super::deployment::{Evaluated, Scope, Shared};
+use super::nested::Outputs;
+use super::order::Order;
 use crate::document::{Entry, Node, Unknown, Value};
 
 /// How deep values, conditions and names may depend on each other.
@@ -44,6 +47,14 @@ pub struct Reported;
 
 pub type Outcome<T> = Result<T, Reported>;
 
+/// What a value rests on apart from the files.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Premises {
+    pub assumptions: Vec<Diagnostic>,
+    /// Also set by an assumption that goes without saying.
+    pub is_guess: bool,
+}
+
 /// The entries of one section of a template, by name.
 pub type Section<'a> = BTreeMap<&'a str, &'a Entry>;
 
@@ -60,23 +71,30 @@ pub struct Evaluator<'a> {
     pub decided: BTreeMap<&'a str, Outcome<Decided>>,
     /// The conditions and resources whose values are being worked out, outermost first.
     pub pending: Vec<&'a Entry>,
-    pub notes: Vec<Diagnostic>,
+    pub scope: &'a Scope,
+    pub shared: &'a mut Shared,
+    pub stacks: BTreeMap<&'a str, Outcome<Outputs>>,
+    pub order: Order<'a>,
+    pub result: Evaluated,
+    /// Whether the value in the making rests on an assumption.
+    pub is_guess: bool,
+    is_spent: bool,
     pub errors: usize,
-    said: BTreeSet<(String, Option<Position>)>,
+    pub said: BTreeSet<(String, Option<Position>)>,
     /// While set, collects assumptions in place of `notes`.
     held: Option<Vec<Diagnostic>>,
-    depth: usize,
-    steps: usize,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(root: &'a Node, overrides: &'a Parameters, catalog: &'a Catalog) -> Self {
+    pub fn new(root: &'a Node, scope: &'a Scope, catalog: &'a Catalog, shared: &'a mut Shared) -> Self {
         let section =
             |name| root.get(name).into_iter().flat_map(Node::entries).map(|entry| (&*entry.key, entry)).collect();
-        let (decided, pending, notes, errors, said, held, depth, steps) = Default::default();
+        let (decided, pending, result, errors, said, held, stacks, order, is_guess, is_spent) = Default::default();
         let mut evaluator = Self {
             catalog,
-            overrides,
+            overrides: &scope.overrides,
+            scope,
+            shared,
             parameters: section("Parameters"),
             refused_parameters: BTreeSet::new(),
             mappings: section("Mappings"),
@@ -85,12 +103,14 @@ impl<'a> Evaluator<'a> {
             is_transformed: root.get("Transform").is_some(),
             decided,
             pending,
-            notes,
+            result,
             errors,
             said,
             held,
-            depth,
-            steps,
+            stacks,
+            order,
+            is_guess,
+            is_spent,
         };
         evaluator.check_parameters();
         evaluator
@@ -118,36 +138,39 @@ impl<'a> Evaluator<'a> {
         if &*entry.key == "Fn::Transform" {
             self.note(Diagnostic::warning("properties that a macro adds are left out").at(&entry.position));
         }
+        let outer = std::mem::take(&mut self.is_guess);
         let node = if WITHOUT_BEARING.contains(&&*entry.key) {
             self.holding(|this| this.evaluate(&entry.node)).0
         } else {
             self.evaluate(&entry.node)
         };
+        if std::mem::replace(&mut self.is_guess, outer) {
+            self.result.doubts.keys.insert(entry.position.clone());
+        }
         Entry { node: node.unwrap_or_else(|Reported| entry.node.with(Value::Null)), ..entry.clone() }
     }
 
     /// Runs `work` one level down, within the limits.
     pub fn deeper<T>(&mut self, at: &Node, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         self.spend(BYTES_PER_STEP, at)?;
-        if self.depth == MAX_DEPTH {
+        if self.shared.depth == MAX_DEPTH {
             let error = Diagnostic::unusable(format!("values depend on each other more than {MAX_DEPTH} deep"));
             return Err(self.fail(error.help("shorten the chain of conditions or references").at(&at.position)));
         }
-        self.depth += 1;
+        self.shared.depth += 1;
         let outcome = work(self);
-        self.depth -= 1;
+        self.shared.depth -= 1;
         outcome
     }
 
     /// Counts text that is about to be made.
     pub fn spend(&mut self, bytes: usize, at: &Node) -> Outcome<()> {
-        let was_within = self.steps <= MAX_STEPS;
-        self.steps = self.steps.saturating_add(bytes.div_ceil(BYTES_PER_STEP));
-        if self.steps <= MAX_STEPS {
+        self.shared.steps = self.shared.steps.saturating_add(bytes.div_ceil(BYTES_PER_STEP));
+        if self.shared.steps <= MAX_STEPS {
             return Ok(());
         }
         self.errors += 1;
-        if was_within {
+        if !std::mem::replace(&mut self.is_spent, true) {
             let error = Diagnostic::unusable(format!("the template expands to more than {MAX_STEPS} values"));
             self.note(error.help("look for functions that multiply each other's results").at(&at.position));
         }
@@ -174,7 +197,20 @@ impl<'a> Evaluator<'a> {
         (result, std::mem::replace(&mut self.held, outer).unwrap_or_default())
     }
 
+    /// Runs `work`, and returns what it rests on in place of relying on that.
+    pub fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Premises) {
+        let outer = std::mem::take(&mut self.is_guess);
+        let (result, assumptions) = self.holding(work);
+        (result, Premises { assumptions, is_guess: std::mem::replace(&mut self.is_guess, outer) })
+    }
+
+    pub fn rely_on(&mut self, premises: Premises) {
+        self.is_guess |= premises.is_guess;
+        premises.assumptions.into_iter().for_each(|assumption| self.assume(assumption));
+    }
+
     pub fn assume(&mut self, assumption: Diagnostic) {
+        self.is_guess = true;
         match &mut self.held {
             Some(held) if held.contains(&assumption) => {}
             Some(held) => held.push(assumption),
@@ -184,7 +220,7 @@ impl<'a> Evaluator<'a> {
 
     pub fn note(&mut self, note: Diagnostic) {
         if self.said.insert((note.message.clone(), note.position.clone())) {
-            self.notes.push(note);
+            self.result.notes.push(note);
         }
     }
 

@@ -12,12 +12,15 @@ use crate::document::{Entry, Node, Value};
 const PREFIX: &str = "Fn::ForEach::";
 const MAX_VALUES: usize = 1_000_000;
 
-/// The template with each `Fn::ForEach` replaced by the entries that it makes.
-pub fn expand(root: &Node, overrides: &Parameters) -> Result<Node, Diagnostic> {
+/// The template with each `Fn::ForEach` replaced by the entries that it makes. The work is added to `steps`.
+pub fn expand(root: &Node, overrides: &Parameters, steps: &mut usize) -> Result<Node, Diagnostic> {
     if root.get("Transform").is_none() {
         return Ok(root.clone());
     }
-    Expander { root, overrides, bound: Vec::new(), values: 0 }.node(root)
+    let mut expander = Expander { root, overrides, bound: Vec::new(), values: 0 };
+    let expanded = expander.node(root);
+    *steps += expander.values;
+    expanded
 }
 
 struct Expander<'a> {

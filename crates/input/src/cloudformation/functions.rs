@@ -52,8 +52,7 @@ impl<'a> Evaluator<'a> {
             }
             "ImportValue" => {
                 let export = self.text(name, argument)?;
-                let export = export.sketch().unwrap_or_default();
-                Ok(Value::Unknown(Unknown::new(format!("the import `{export}`"), export)))
+                self.import(export.sketch().unwrap_or_default(), at)
             }
             "Length" => Ok(match self.list(name, argument)?.value {
                 Value::List(items) => Value::Plain(items.len().to_string().into()),
@@ -107,7 +106,11 @@ impl<'a> Evaluator<'a> {
         };
         self.spend(text.len(), part)?;
         to.text += text;
-        to.unknown_part = to.unknown_part.take().or_else(|| part.as_unknown().cloned());
+        // A pseudo parameter gives way to any other unknown, about which less can be said.
+        let is_pseudo = |unknown: &Unknown| unknown.parameter.as_ref().is_some_and(|name| name.starts_with("AWS::"));
+        if part.as_unknown().is_some() && to.unknown_part.as_ref().is_none_or(is_pseudo) {
+            to.unknown_part = part.as_unknown().cloned();
+        }
         Ok(())
     }
 

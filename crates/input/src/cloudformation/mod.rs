@@ -3,10 +3,13 @@
 //! Only the resources that bear on capacity are evaluated, so nothing elsewhere in a template can get in the way.
 
 mod conditions;
+mod deployment;
 mod evaluate;
 mod for_each;
 mod functions;
 mod group_upkeep;
+mod nested;
+mod order;
 mod parameter_file;
 mod parameters;
 mod references;
@@ -15,8 +18,7 @@ mod types;
 
 use std::rc::Rc;
 
-use plimsoll_catalog::Catalog;
-use plimsoll_model::{Diagnostic, Dialect, Handling};
+use plimsoll_model::{Dialect, Handling};
 
 use self::evaluate::Evaluator;
 pub use self::parameter_file::is_parameter_file;
@@ -27,6 +29,18 @@ use crate::stack::{Kind, Parameters, Resource, no_such_parameter};
 /// Whether a document is meant as a template.
 pub fn is_template(root: &Node) -> bool {
     ["Resources", "AWSTemplateFormatVersion"].iter().any(|key| root.get(key).is_some())
+}
+
+/// Whether a template imports, and whether it exports.
+pub(crate) fn links(root: &Node) -> (bool, bool) {
+    let outputs = root.get("Outputs").map_or(&[][..], Node::entries);
+    (order::imports(root), outputs.iter().any(|output| output.node.get("Export").is_some()))
+}
+
+/// Whether a template declares all that a parameter file sets.
+pub(crate) fn takes(root: &Node, file: &Node) -> bool {
+    let is_declared = |entry: &Entry| root.get("Parameters").is_some_and(|all| all.get(&entry.key).is_some());
+    parameter_file::values(file, &mut Vec::new()).iter().all(is_declared)
 }
 
 pub(crate) fn read(templates: &[Node], parameter_files: &[Node], context: &mut Context) -> Vec<Resource> {
@@ -46,32 +60,46 @@ pub(crate) fn read(templates: &[Node], parameter_files: &[Node], context: &mut C
         }
     }
     overrides.extend(context.parameters.clone());
-    templates.iter().flat_map(|root| resources(root, &overrides, context.catalog, &mut context.notes)).collect()
-}
-
-/// The resources that the template would create, with their properties evaluated. Errors go to `notes` too.
-fn resources(root: &Node, overrides: &Parameters, catalog: &Catalog, notes: &mut Vec<Diagnostic>) -> Vec<Resource> {
-    let root = match for_each::expand(root, overrides) {
-        Ok(root) => root,
-        Err(error) => {
-            notes.push(error);
-            return Vec::new();
-        }
-    };
-    let declared = root.get("Resources").map_or(&[][..], Node::entries);
-    if declared.is_empty() {
-        let error = Diagnostic::refused("the template has no resources").help("add them as a map under `Resources`");
-        notes.push(error.at(&root.get("Resources").unwrap_or(&root).position));
-    }
-    let mut evaluator = Evaluator::new(&root, overrides, catalog);
-    let mut resources: Vec<_> = declared.iter().filter_map(|entry| evaluator.resource(entry)).collect();
-    resources.extend(evaluator.trunking(declared));
-    notes.append(&mut evaluator.notes);
-    resources
+    deployment::resources(templates, &overrides, context)
 }
 
 impl<'a> Evaluator<'a> {
+    fn template(&mut self, root: &'a Node) {
+        let declared = root.get("Resources").map_or(&[][..], Node::entries);
+        if declared.is_empty() {
+            let position = &root.get("Resources").unwrap_or(root).position;
+            self.refuse("the template has no resources".to_owned(), "add them as a map under `Resources`", position);
+        }
+        for entry in declared.iter().filter(|entry| types::of(&entry.node).is_some()) {
+            self.shared.owners.entry(entry.key.to_string()).or_insert_with(|| self.scope.name.clone());
+        }
+        for entry in declared {
+            let errors = self.errors;
+            self.is_guess = false;
+            let resource = self.resource(entry);
+            let is_missed = resource.is_none() && (self.is_guess || self.errors > errors);
+            self.result.doubts.left_out.extend(types::of(&entry.node).filter(|_| is_missed).map(|known| known.kind));
+            self.result.resources.extend(resource);
+        }
+        let trunking = self.trunking(declared);
+        self.result.resources.extend(trunking);
+        if !self.scope.is_alone {
+            self.outputs(root);
+        }
+    }
+
+    /// The id of a resource, which no resource of another template has.
+    fn id(&self, logical: &str) -> String {
+        match self.shared.owners.get(logical) {
+            Some(owner) if *owner != self.scope.name => format!("{}-{logical}", self.scope.name),
+            _ => logical.to_owned(),
+        }
+    }
+
     fn resource(&mut self, entry: &'a Entry) -> Option<Resource> {
+        if nested::is_stack(&entry.node) {
+            return self.nested(entry).ok().and(None);
+        }
         let Some(known) = types::of(&entry.node) else {
             let remark = types::remark(entry)?;
             if self.is_created(&entry.node).ok()? {
@@ -97,12 +125,12 @@ impl<'a> Evaluator<'a> {
         let properties = Node { value: properties, position: entry.position.clone() };
         (errors == self.errors).then(|| Resource {
             kind: known.kind,
-            id: entry.key.to_string(),
+            id: self.id(&entry.key),
             name,
             properties,
             setup,
             spellings: Vec::new(),
-            handling: handling(),
+            handling: Handling { depends_on: self.depends_on(entry), ..handling() },
         })
     }
 

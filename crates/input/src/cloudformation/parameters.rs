@@ -1,6 +1,7 @@
 //! A template's parameters: their values and constraints.
 
 use plimsoll_model::{Diagnostic, nearest};
+use regex_lite::Regex;
 
 use super::Parameters;
 use super::evaluate::{Evaluator, Outcome, Reported, text_of};
@@ -13,6 +14,7 @@ pub struct Parameter<'a> {
     declaration: &'a Entry,
     /// The override, or else the default.
     text: Option<String>,
+    is_given: bool,
 }
 
 impl<'a> Parameter<'a> {
@@ -22,7 +24,8 @@ impl<'a> Parameter<'a> {
             let items = default.items().iter().filter_map(Node::as_str);
             Some(default.as_str().map_or_else(|| items.collect::<Vec<_>>().join(","), str::to_owned))
         };
-        Self { declaration, text: overrides.get(&*declaration.key).cloned().or_else(default) }
+        let given = overrides.get(&*declaration.key);
+        Self { declaration, is_given: given.is_some(), text: given.cloned().or_else(default) }
     }
 
     fn property(&self, name: &str) -> Option<&'a str> {
@@ -66,6 +69,16 @@ impl<'a> Parameter<'a> {
             };
             return Some(("which is not among its `AllowedValues`".to_owned(), help));
         }
+        // A default that breaks the pattern is a way to ask for a value. Patterns in Java's own syntax are passed over.
+        let pattern = self.property("AllowedPattern").filter(|_| self.is_given);
+        if let Some(pattern) =
+            pattern.filter(|it| Regex::new(&format!("^(?:{it})$")).is_ok_and(|it| !it.is_match(value)))
+        {
+            return Some((
+                "which does not match its `AllowedPattern`".to_owned(),
+                format!("use a value that matches `{pattern}`"),
+            ));
+        }
         let (measure, bounds) = match self.kind() {
             "Number" | "List<Number>" => match number(value) {
                 Some(number) => (number, ["MinValue", "MaxValue"]),
@@ -93,7 +106,12 @@ impl<'a> Parameter<'a> {
 impl<'a> Evaluator<'a> {
     pub fn check_parameters(&mut self) {
         for declaration in self.parameters.clone().into_values() {
-            if let Some(error) = Parameter::new(declaration, self.overrides).error() {
+            let passed = self.scope.passed.get(&*declaration.key);
+            let is_open = passed.is_some_and(|it| it.premises.is_guess || matches!(it.value, Value::Unknown(_)));
+            let parameter = Parameter::new(declaration, self.overrides);
+            // What a parent passes may be a name in place of an id or an ARN.
+            let parameter = Parameter { is_given: parameter.is_given && passed.is_none(), ..parameter };
+            if let Some(error) = parameter.error().filter(|_| !is_open) {
                 self.refused_parameters.insert(&declaration.key);
                 self.note(error);
             }
@@ -107,6 +125,17 @@ impl<'a> Evaluator<'a> {
             return Err(Reported);
         }
         let mut parameter = Parameter::new(declaration, self.overrides);
+        if let Some(passed) = self.scope.passed.get(&**name) {
+            match self.receive(passed.clone()) {
+                Value::Unknown(list) if parameter.is_list() && list.stand_in.contains(',') => {
+                    return Ok(Value::List(
+                        list.stand_in.split(',').map(|item| node.with(list.derived(item))).collect(),
+                    ));
+                }
+                unknown @ Value::Unknown(_) => return Ok(unknown),
+                _ => {}
+            }
+        }
         let unknown = |what, stand_in| Unknown { parameter: Some(name.clone()), ..Unknown::new(what, stand_in) };
         // The default of such a parameter is a path in Parameter Store. An override that is no path is the value itself.
         let is_path = |text: &&str| text.starts_with('/') || !self.overrides.contains_key(&**name);

@@ -1,15 +1,15 @@
 //! What `Ref` and `Fn::GetAtt` give.
 
 use super::evaluate::{Evaluator, Outcome};
-use super::types;
+use super::{nested, types};
 use crate::document::{Entry, Node, Unknown, Value};
-use crate::stack::{ACCOUNT, Kind};
+use crate::stack::{ACCOUNT, Kind, STACK_NAME};
 
 /// The pseudo parameters that only a deployment gives and `--parameter` can set, with their stand-ins.
 pub const DEPLOYMENT_PARAMETERS: [(&str, &str); 4] = [
     ("AWS::AccountId", ACCOUNT),
-    ("AWS::StackName", "stack"),
-    ("AWS::StackId", "stack"),
+    ("AWS::StackName", STACK_NAME),
+    ("AWS::StackId", STACK_NAME),
     ("AWS::NotificationARNs", "topic"),
 ];
 
@@ -27,13 +27,19 @@ impl<'a> Evaluator<'a> {
         match types::of(&entry.node).map(|known| known.kind) {
             None => Ok(opaque(name, None)),
             // Several of each of these may share a name, so they go by their logical ids.
-            Some(Kind::TaskDefinition | Kind::ServicePolicy) => Ok(Value::text(name)),
+            Some(Kind::TaskDefinition | Kind::ServicePolicy) => Ok(Value::text(self.id(name))),
             Some(_) => self.name_of(entry).map(|name| name.value),
         }
     }
 
     pub fn attribute(&mut self, id: &str, attribute: &str, at: &Node) -> Outcome<Value> {
         let entry = self.resource_named(id, at)?;
+        if let Some((stack, name)) =
+            entry.filter(|it| nested::is_stack(&it.node)).zip(attribute.strip_prefix("Outputs."))
+            && let Some(output) = self.nested(stack)?.get(name)
+        {
+            return Ok(self.receive(output.clone()));
+        }
         let Some((entry, known)) = entry.and_then(|entry| Some((entry, types::of(&entry.node)?))) else {
             return Ok(opaque(id, Some(attribute)));
         };
@@ -55,8 +61,8 @@ impl<'a> Evaluator<'a> {
     pub fn name_of(&mut self, entry: &'a Entry) -> Outcome<Node> {
         let property = types::of(&entry.node).and_then(|known| entry.node.get("Properties")?.get(known.name_property?));
         let given =
-            property.map(|name| self.visiting(entry, |this| this.holding(|this| this.evaluate(name)).0)).transpose()?;
-        let id = || Node { value: Value::Text(entry.key.clone()), position: entry.position.clone() };
+            property.map(|name| self.visiting(entry, |this| this.apart(|this| this.evaluate(name)).0)).transpose()?;
+        let id = || Node { value: Value::text(self.id(&entry.key)), position: entry.position.clone() };
         Ok(given.filter(|name| name.sketch().is_some_and(|name| !name.is_empty())).unwrap_or_else(id))
     }
 
@@ -74,8 +80,8 @@ impl<'a> Evaluator<'a> {
             return Err(self.no_such("parameter or resource", id, names, at));
         };
         // Where the condition rests on an assumption, the fault may be that assumption's.
-        let (is_created, assumptions) = self.holding(|this| this.is_created(&entry.node));
-        if !is_created? && assumptions.is_empty() {
+        let (is_created, premises) = self.apart(|this| this.is_created(&entry.node));
+        if !is_created? && premises.assumptions.is_empty() {
             let message = format!("`{id}` is not created, because its condition is false");
             return Err(self.refuse(message, "put this reference under the same condition", &at.position));
         }
@@ -94,6 +100,7 @@ impl<'a> Evaluator<'a> {
             "AWS::URLSuffix" => Value::text(if is_china { "amazonaws.com.cn" } else { "amazonaws.com" }),
             _ => {
                 let (_, stand_in) = DEPLOYMENT_PARAMETERS.iter().find(|(other, _)| *other == name)?;
+                let stand_in = if *stand_in == STACK_NAME { &self.scope.stack_name() } else { *stand_in };
                 match self.overrides.get(name) {
                     Some(value) => Value::text(value.as_str()),
                     None => Value::Unknown(Unknown {

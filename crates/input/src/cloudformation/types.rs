@@ -38,7 +38,6 @@ const KNOWN: &[Known] = &[
 
 /// Types that may hold or use capacity, and what leaving each out means.
 const NOT_MODELLED: &[(&str, &str)] = &[
-    ("AWS::CloudFormation::Stack", "a nested stack, which is not read"),
     (
         "AWS::EC2::CapacityReservation",
         "a capacity reservation, which counts only under a scenario's `capacity_reservations`",

@@ -6,15 +6,18 @@ use std::path::{Path, PathBuf};
 
 use plimsoll_model::Diagnostic;
 
-use super::{Format, Sources, format};
+use super::{Format, Sources, assembly, format};
 use crate::document::{self, Node};
 use crate::text;
 
 /// A file that has one of these and does not parse is a broken stack file, and not something else.
 const MARKS: [&str; 3] = ["AWSTemplateFormatVersion", "AWS::ECS::", "AWS::AutoScaling::"];
 
-/// Adds a folder as one stack: its Terraform source, or else the stack files directly in it.
+/// Adds a folder as one stack: its cloud assembly, its Terraform source, or else the stack files directly in it.
 pub fn add(sources: &mut Sources, folder: &Path) -> Result<(), Diagnostic> {
+    if let Some(environments) = assembly::environments(folder) {
+        return assembly::only(folder, environments).map(|environment| environment.add_to(sources));
+    }
     let paths = list(folder)?;
     if paths.iter().any(|path| format::is_terraform_source(path)) {
         sources.terraform.push(folder.to_owned());

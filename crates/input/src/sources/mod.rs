@@ -1,5 +1,6 @@
 //! The way in for every stack: from paths to sources of a known format, and from those to their readers.
 
+mod assembly;
 mod folder;
 mod format;
 mod search;
@@ -27,6 +28,8 @@ pub(crate) struct Sources {
     pub files: Vec<PathBuf>,
     /// Why other files could not be added.
     pub errors: Vec<Diagnostic>,
+    /// The region that a cloud assembly names.
+    pub region: Option<Region>,
     seen: BTreeSet<PathBuf>,
 }
 

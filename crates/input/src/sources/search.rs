@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use plimsoll_model::{Errors, Region};
 
-use super::{Format, Sources, folder, format, identity};
+use super::{Format, Sources, assembly, folder, format, identity};
 use crate::document::Node;
 use crate::stack::{self, Loaded, Parameters};
 
@@ -81,7 +81,17 @@ impl Search {
         let mut pending = vec![root.to_owned()];
         let mut has_stack = false;
         while let Some(folder) = pending.pop() {
-            let paths = folder::list(&folder)?;
+            let mut paths = folder::list(&folder)?;
+            if let Some(environments) = assembly::environments(&folder) {
+                for environment in environments {
+                    let Some(first) = environment.templates.first().cloned() else { continue };
+                    self.stack(&first, |sources| environment.add_to(sources));
+                    has_stack = true;
+                }
+                paths.retain(|path| {
+                    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("assembly-"))
+                });
+            }
             if paths.iter().any(|path| format::is_terraform_source(path)) {
                 self.stack(&folder, |sources| sources.add(&folder, None));
                 has_stack = true;

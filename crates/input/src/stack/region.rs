@@ -14,6 +14,9 @@ const CHOICES: [&str; 7] = ["AllowedValues", "Conditions", "Description", "Fn::I
 
 /// The region of the first zone that the parameters or the documents name.
 pub fn named(sources: &Sources, parameters: &Parameters) -> Option<Region> {
+    if sources.region.is_some() {
+        return sources.region.clone();
+    }
     let given = parameters.values().find_map(|value| of_zones(value));
     given.or_else(|| sources.documents.iter().find_map(|(_, document)| named_in(document))).map(Region::from)
 }

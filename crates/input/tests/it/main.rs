@@ -8,6 +8,7 @@ mod documents;
 mod history;
 mod scenario;
 mod schemas;
+mod several_files;
 mod templates;
 mod terraform_plan;
 mod terraform_resources;
