@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use plimsoll_model::{Errors, Region};
 
 use super::{Format, Sources, assembly, folder, format, identity};
+use crate::cloudformation;
 use crate::document::Node;
 use crate::stack::{self, Loaded, Parameters};
 
@@ -39,6 +40,10 @@ struct Search {
     /// The files named that only give values to others.
     parameter_files: Vec<(PathBuf, Node)>,
     variable_files: Vec<PathBuf>,
+    /// The templates named that import or export, which are one stack if there are both.
+    linked: Sources,
+    has_import: bool,
+    has_export: bool,
     /// The plans and states named, each of which takes in its source if that is named too.
     records: Vec<(PathBuf, Node)>,
     /// The AWS CLI's files refer to each other, so those of one folder are one stack.
@@ -69,6 +74,13 @@ impl Search {
             return self.variable_files.push(path.to_owned());
         }
         let named = Sources::of(&[path]);
+        if let [(Format::Template, document)] = &*named.documents {
+            let (imports, exports) = cloudformation::links(document);
+            (self.has_import, self.has_export) = (self.has_import || imports, self.has_export || exports);
+            if imports || exports {
+                self.linked.add(path, Some(document.clone()));
+            }
+        }
         match &*named.documents {
             [(Format::Parameters, document)] => self.parameter_files.push((path.to_owned(), document.clone())),
             [(Format::Terraform, document)] => self.records.push((path.to_owned(), document.clone())),
@@ -130,13 +142,28 @@ impl Search {
             if !sources.terraform.is_empty() {
                 self.variable_files.iter().for_each(|path| sources.add(path, None));
             }
-            if !sources.all(Format::Template).is_empty() {
-                self.parameter_files.iter().for_each(|(path, document)| sources.add(path, Some(document.clone())));
-            }
         }
+        if self.has_import && self.has_export && self.linked.files.len() > 1 {
+            self.stacks.retain(|sources| sources.files.len() != 1 || !self.linked.files.contains(&sources.files[0]));
+            self.stacks.push(self.linked);
+        }
+        let variants: Vec<_> =
+            self.parameter_files.iter().flat_map(|(path, file)| with_parameters(&self.stacks, path, file)).collect();
+        self.stacks.extend(variants);
         self.stacks.extend(self.api_files.into_values());
         self.stacks
     }
+}
+
+/// Each stack that a parameter file fits, with that file. If it fits none, the first, so that its errors are shown.
+fn with_parameters(stacks: &[Sources], path: &Path, file: &Node) -> Vec<Sources> {
+    let fits = |sources: &&Sources| sources.all(Format::Template).iter().any(|root| cloudformation::takes(root, file));
+    let mut chosen: Vec<_> = stacks.iter().filter(fits).cloned().collect();
+    if chosen.is_empty() {
+        chosen.extend(stacks.iter().find(|sources| !sources.all(Format::Template).is_empty()).cloned());
+    }
+    chosen.iter_mut().for_each(|sources| sources.add(path, Some(file.clone())));
+    chosen
 }
 
 /// Leaves out each stack whose files another reads too, together with more.

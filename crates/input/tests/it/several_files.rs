@@ -111,3 +111,31 @@ Resources:
     assert_eq!(paths.map(|path| origin.is_certain(path)), [true, false, false, false]);
     assert_eq!(Vec::from_iter(origin.handling.depends_on.iter().flatten()), ["Cluster", "Topic"]);
 }
+
+#[test]
+fn a_linter_joins_linked_templates_and_reads_them_once_for_each_parameter_file() {
+    let importer = service("!ImportValue cluster");
+    let files = [("a.yaml", &*importer), ("b.yaml", CLUSTER), ("x.json", "[Name=dev]"), ("y.json", "[Name=prod]")];
+    let folder = folder(&files);
+    let found = find_stacks(&files.map(|(name, _)| folder.path().join(name)), &Default::default(), None).unwrap();
+    assert_eq!(Vec::from_iter(found.iter().map(|found| found.stack.services[0].cluster.as_str())), ["dev", "prod"]);
+}
+
+#[test]
+fn a_given_value_must_match_its_pattern() {
+    let template = CLUSTER.replace("Default: main", "AllowedPattern: '[a-z]+'");
+    let with = |file| load(&[("a.yaml", &template), ("p.json", file)]);
+    assert!(with("[Name=prod]").is_ok());
+    assert!(with("[Name=prod1]").unwrap_err().to_string().contains("`AllowedPattern`"));
+}
+
+#[test]
+fn a_part_of_user_data_in_base64_is_searched_too() {
+    let text = service("main")
+        + r#"  Hosts:
+    Type: AWS::AutoScaling::LaunchConfiguration
+    Properties:
+      UserData: !Base64 "--x\nContent-Transfer-Encoding: base64\n\nRUNTX0NMVVNURVI9bWFpbg==\n--x--""#;
+    let stack = load(&[("a.yaml", &text)]).unwrap();
+    assert_eq!(stack.launch_templates[0].agent.cluster, Some("main".into()));
+}
