@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use plimsoll_model::requirements::{AcceleratorType, CpuManufacturer, Generation, LocalStorageType};
 use plimsoll_model::{Architecture, Rate, Zone};
@@ -30,9 +31,16 @@ pub(crate) fn all_names() -> impl Iterator<Item = &'static str> {
     rows(TYPES).map(|(name, _)| name)
 }
 
-/// A region's zones and types.
-pub(crate) fn load(region: &str) -> Option<(Vec<Zone>, Vec<InstanceType>)> {
-    let (_, offerings) = REGIONS.iter().find(|(name, _)| *name == region)?;
+type Offerings = (Vec<Zone>, Vec<InstanceType>);
+
+/// A region's zones and types. Each region is parsed once, however many stacks are in it.
+pub(crate) fn load(region: &str) -> Option<Offerings> {
+    static PARSED: [OnceLock<Offerings>; REGIONS.len()] = [const { OnceLock::new() }; REGIONS.len()];
+    let index = REGIONS.iter().position(|(name, _)| *name == region)?;
+    Some(PARSED[index].get_or_init(|| parse(region, REGIONS[index].1)).clone())
+}
+
+fn parse(region: &str, offerings: &'static str) -> Offerings {
     let mut descriptions = rows(TYPES);
     let types: Vec<InstanceType> = rows(offerings)
         .map(|(name, offering)| {
@@ -44,7 +52,7 @@ pub(crate) fn load(region: &str) -> Option<(Vec<Zone>, Vec<InstanceType>)> {
     let letters = types.iter().flat_map(|instance_type| instance_type.zone_letters.chars());
     let mut zones = BTreeSet::new();
     zones.extend(letters);
-    Some((zones.into_iter().map(|letter| format!("{region}{letter}").into()).collect(), types))
+    (zones.into_iter().map(|letter| format!("{region}{letter}").into()).collect(), types)
 }
 
 /// Each row's type, and the rest of it.

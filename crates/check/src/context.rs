@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use plimsoll_catalog::{Catalog, InstanceType};
-use plimsoll_cloud::Cloud;
+use plimsoll_cloud::{Cloud, Refusal};
 use plimsoll_model::assumptions::EcsAssumptions;
 use plimsoll_model::ecs::{CapacityProvider, Cluster, GroupProvider, Service, Shape, Strategy, TaskDefinition};
 use plimsoll_model::group::{Group, LaunchTemplate};
@@ -23,6 +23,7 @@ pub struct Context<'a> {
     pub cloud: &'a Cloud,
     pub(crate) pools: Vec<Pool<'a>>,
     targets: BTreeMap<Scalable, &'a Declared<ScalableTarget>>,
+    pub(crate) refusals: Vec<Refusal<'a>>,
     types: BTreeMap<&'a GroupName, Vec<&'a InstanceType>>,
 }
 
@@ -58,11 +59,18 @@ fn is_declared<T>(resource: &&Declared<T>) -> bool {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(stack: &'a Stack, cloud: &'a Cloud) -> Self {
+    pub fn new(stack: &'a Stack, cloud: &'a Cloud, refusals: Vec<Refusal<'a>>) -> Self {
         let targets = stack.scalable_targets.iter();
         let targets = targets.filter_map(|it| Some((Scalable::from_resource_id(&it.resource_id)?, it))).collect();
-        let mut context =
-            Self { stack, catalog: cloud.catalog(), cloud, pools: Vec::new(), targets, types: BTreeMap::new() };
+        let mut context = Self {
+            stack,
+            catalog: cloud.catalog(),
+            cloud,
+            refusals,
+            pools: Vec::new(),
+            targets,
+            types: BTreeMap::new(),
+        };
         let types = stack.groups.iter().filter_map(|g| Some((&g.value.auto_scaling_group_name, context.resolve(g)?)));
         context.types = types.collect();
         context.pools = pools::gather(&context);

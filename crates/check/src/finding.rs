@@ -1,6 +1,6 @@
 //! What a rule has found.
 
-use plimsoll_model::{Declared, Diagnostic, Level, Position, Rate, Seconds, Usd, Violation};
+use plimsoll_model::{Declared, Diagnostic, Position, Rate, Seconds, Usd, Violation};
 use serde::Serialize;
 
 use crate::Rule;
@@ -70,16 +70,15 @@ impl Finding {
         Self { severity: Severity::Note, ..self }
     }
 
-    /// `None` unless the diagnostic says that AWS would refuse something.
-    pub fn of_refusal(diagnostic: Diagnostic) -> Option<Self> {
-        let Diagnostic { level, rule, message, help, position } = diagnostic;
-        (level == Level::Refused).then(|| Self {
+    /// What a file's reader found that AWS would refuse.
+    pub fn of_refusal(Diagnostic { rule, message, help, position, .. }: Diagnostic) -> Self {
+        Self {
             rule: rule.unwrap_or(Violation::INVALID_VALUE),
             severity: Severity::Error,
             message,
             help: help.unwrap_or_default(),
             position,
             monthly_cost: None,
-        })
+        }
     }
 }

@@ -25,6 +25,7 @@ use plimsoll_model::assumptions::Assumptions;
 use plimsoll_model::{Seconds, Time};
 use serde::{Deserialize, Serialize};
 
+pub use crate::deploy::Refusal;
 pub use crate::error::{ApiError, ErrorCode};
 pub use crate::luck::Luck;
 pub use crate::table::{Id, Table};

@@ -5,6 +5,7 @@
 pub mod de;
 pub mod document;
 pub mod history;
+pub mod exemptions;
 pub mod requirements;
 pub mod schema;
 pub mod spot_history;
@@ -13,12 +14,14 @@ pub mod trace;
 
 mod api;
 mod cloudformation;
+mod linting;
 mod scenario;
 mod sources;
 mod stack;
 mod terraform;
 
 pub use api::{ProviderFile, load_provider};
+pub use linting::{Grouping, stacks_to_check};
 pub use scenario::{Overrides, load};
 pub use sources::{find_stacks, may_be_stack};
 pub use stack::{Loaded, Parameters, load_stack, read_stack};

@@ -20,7 +20,7 @@ Example:
 
 Exit status:
   0  done
-  1  the input is readable, and AWS would refuse it
+  1  the input is readable, and AWS would refuse it or a check failed
   2  the input or the arguments are unusable"
 )]
 struct Cli {

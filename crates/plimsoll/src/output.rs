@@ -30,15 +30,21 @@ fn written(outcome: io::Result<()>) -> Result<(), Errors> {
 }
 
 pub fn diagnostics(diagnostics: &[Diagnostic]) {
-    // Only a regular file can be read a second time: a pipe would be empty, or would block.
-    let source = |file: &str| {
-        let path = Path::new(file);
-        path.is_file()
-            .then(|| text::read(path, text::DOCUMENT_LIMIT_MIB).ok())?
-            .filter(|text| !plimsoll_input::may_hold_secrets(text))
-    };
+    aside(&plimsoll_report::diagnostics::render(diagnostics, source));
+}
+
+pub fn aside(text: &str) {
     // If standard error is gone, there is nowhere left to say so.
-    let _ = write!(anstream::stderr(), "{}", plimsoll_report::diagnostics::render(diagnostics, source));
+    let _ = write!(anstream::stderr(), "{text}");
+}
+
+/// The text of a file that a position names, unless it is not to be shown.
+pub fn source(file: &str) -> Option<String> {
+    // Only a regular file can be read a second time: a pipe would be empty, or would block.
+    let path = Path::new(file);
+    path.is_file()
+        .then(|| text::read(path, text::DOCUMENT_LIMIT_MIB).ok())?
+        .filter(|text| !plimsoll_input::may_hold_secrets(text))
 }
 
 /// Reports the errors, and gives the exit status for the worst of them.

@@ -3,6 +3,7 @@
 //! This crate is internal to plimsoll and has no stable API.
 
 pub mod diagnostics;
+pub mod findings;
 pub mod instances;
 pub mod json;
 pub mod pack;

@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use plimsoll_model::ecs::{self, CapacityProvider, LaunchType, Strategy};
-use plimsoll_model::{ClusterName, ProviderName, ServiceName, Violation, nearest};
+use plimsoll_model::{ClusterName, ProviderName, ServiceName, Violation};
 use serde::{Deserialize, Serialize};
 
+use super::admission;
 use super::{ClusterId, ServiceId};
 use crate::{ApiError, Cloud, ErrorCode};
-
-static NO_STRATEGY: Strategy = Strategy(Vec::new());
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Cluster {
@@ -93,11 +92,7 @@ impl Cloud {
         launch_type: Option<LaunchType>,
         own: &'a Strategy,
     ) -> &'a Strategy {
-        match launch_type {
-            Some(_) => &NO_STRATEGY,
-            None if own.is_empty() => &self.ecs.clusters[cluster].spec.default_capacity_provider_strategy,
-            None => own,
-        }
+        admission::strategy_in(&self.ecs.clusters[cluster].spec, launch_type, own)
     }
 
     /// Checks how a service or a task asks to be launched.
@@ -107,32 +102,20 @@ impl Cloud {
         launch_type: Option<LaunchType>,
         own: &Strategy,
     ) -> Result<(), ApiError> {
-        let strategy = self.strategy_in_effect(cluster, launch_type, own);
-        let mut violations = own.validate();
-        violations.extend(strategy.validate_use());
-        violations.extend(self.strategy_violations(&self.ecs.clusters[cluster].spec, own));
-        let mut violations: Vec<_> = violations.into_iter().map(|v| v.within("capacity_provider_strategy")).collect();
-        if launch_type.is_some() && !own.is_empty() {
-            violations.push(LaunchType::conflict_with_strategy());
-        } else if launch_type == Some(LaunchType::External) {
-            violations.push(Violation::new(
-                "launch_type",
-                "external instances are not simulated",
-                "use EC2 or Fargate",
-            ));
-        } else if launch_type == Some(LaunchType::ManagedInstances) {
-            let help = "remove the launch type, and name the provider in a capacity provider strategy";
-            violations.push(Violation::new("launch_type", "Managed Instances cannot be used by launch type", help));
-        }
+        let violations =
+            admission::of_launch(&self.ecs.clusters[cluster].spec, launch_type, own, self.provider_specs());
         ErrorCode::InvalidParameter.if_any(violations)
     }
 
     fn check_cluster(&self, spec: &ecs::Cluster) -> Result<(), ApiError> {
-        let mut violations = spec.validate();
+        let mut violations = Vec::new();
         for (index, name) in spec.capacity_providers.iter().enumerate() {
             let problem = match self.provider_id(name.as_str()).map(|id| &self.ecs.providers[id]) {
                 None if CapacityProvider::is_fargate(name) => continue,
-                None => (format!("the capacity provider `{name}` does not exist"), self.suggest_provider(name)),
+                None => (
+                    format!("the capacity provider `{name}` does not exist"),
+                    admission::suggest_provider(name, self.provider_specs()),
+                ),
                 Some(provider) => {
                     let mut others = provider.clusters.iter().map(|&id| &self.ecs.clusters[id].spec.cluster_name);
                     let Some(other) = others.find(|other| **other != spec.cluster_name && provider.queues()) else {
@@ -144,36 +127,12 @@ impl Cloud {
             };
             violations.push(Violation::new(format!("capacity_providers.{index}"), problem.0, problem.1));
         }
-        let strategy = self.strategy_violations(spec, &spec.default_capacity_provider_strategy);
-        violations.extend(strategy.into_iter().map(|v| v.within("default_capacity_provider_strategy")));
+        violations.extend(admission::of_cluster(spec, self.provider_specs()));
         ErrorCode::InvalidParameter.if_any(violations)
     }
 
-    fn strategy_violations(&self, cluster: &ecs::Cluster, strategy: &Strategy) -> Vec<Violation> {
-        let spec_of = |name: &ProviderName| self.provider_id(name.as_str()).map(|id| &self.ecs.providers[id].spec);
-        let kind = |name: &ProviderName| spec_of(name).map(|spec| spec.managed_instances_provider.is_some());
-        let mut violations = Vec::new();
-        for (index, name) in strategy.iter().map(|item| &item.capacity_provider).enumerate() {
-            let path = || format!("{index}.capacity_provider");
-            let is_scoped = spec_of(name).is_some_and(|spec| spec.cluster.as_ref() == Some(&cluster.cluster_name));
-            if !is_scoped && !cluster.capacity_providers.contains(name) {
-                let message = format!("`{name}` is not a capacity provider of the cluster `{}`", cluster.cluster_name);
-                let is_known = spec_of(name).is_some() || CapacityProvider::is_fargate(name);
-                let help =
-                    if is_known { "add it to the cluster's providers".into() } else { self.suggest_provider(name) };
-                violations.push(Violation::new(path(), message, help).rule(Strategy::INVALID));
-            } else if violations.is_empty() && kind(name) != kind(&strategy[0].capacity_provider) {
-                let message = format!("`{name}` is another kind of provider than `{}`", strategy[0].capacity_provider);
-                let help = "keep a strategy to one kind: Auto Scaling groups, Managed Instances or Fargate";
-                violations.push(Violation::new(path(), message, help).rule("mixed-provider-kinds"));
-            }
-        }
-        violations
-    }
-
-    fn suggest_provider(&self, name: &ProviderName) -> String {
-        let known = self.ecs.index.providers.keys().map(ProviderName::as_str);
-        nearest(name.as_str(), known).map_or("create it first".into(), |near| format!("did you mean `{near}`?"))
+    pub(super) fn provider_specs(&self) -> impl admission::Providers<'_> {
+        self.ecs.index.providers.values().map(|&id| &self.ecs.providers[id].spec)
     }
 
     fn attach_providers(&mut self, cluster: ClusterId, names: &[ProviderName]) {

@@ -1,5 +1,6 @@
 //! The ECS scheduler and its capacity providers.
 
+pub(crate) mod admission;
 mod clusters;
 mod daemons;
 mod draining;

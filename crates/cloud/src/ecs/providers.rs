@@ -7,12 +7,11 @@ use plimsoll_model::group::{HookResult, LifecycleHook, Transition};
 use plimsoll_model::{Seconds, Violation};
 use serde::{Deserialize, Serialize};
 
+use super::admission::{self, GROUP_FIELD};
 use super::managed_scaling::Scaler;
 use super::{ClusterId, Fleet, ProviderId};
 use crate::autoscaling::{GroupId, MANAGED_DRAINING_HOOK};
 use crate::{ApiError, Cloud, ErrorCode};
-
-const GROUP_FIELD: &str = "auto_scaling_group_provider.auto_scaling_group_arn";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Provider {
@@ -130,10 +129,7 @@ impl Cloud {
             ));
         };
         if let Some(other) = self.provider_of_group(id) {
-            let message =
-                format!("the group `{name}` already has the provider `{}`", self.ecs.providers[other].spec.name);
-            let help = "give each provider a group of its own";
-            return refuse(Violation::new(GROUP_FIELD, message, help).rule("group-shared-by-providers"));
+            return refuse(admission::shared_group(&name, &self.ecs.providers[other].spec.name));
         }
         Ok(id)
     }

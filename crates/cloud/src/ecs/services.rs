@@ -6,6 +6,7 @@ use plimsoll_model::ecs::{self, PlacementStrategy, Strategy, StrategyKind, ZONE_
 use plimsoll_model::{ClusterName, Resources, ServiceName, Time, Violation};
 use serde::{Deserialize, Serialize};
 
+use super::admission;
 use super::{ClusterId, DefinitionId, Event, Lack, Misfit, Placement, ProfileId, Purpose, ServiceId, Stop};
 use super::{TaskId, TaskState, Timer};
 use crate::{ApiError, Cloud, ErrorCode};
@@ -250,24 +251,9 @@ impl Cloud {
 
     fn check_service(&self, spec: &ecs::Service) -> Result<(ClusterId, DefinitionId), ApiError> {
         let cluster = self.existing_cluster(&spec.cluster)?;
-        let mut violations = spec.validate();
+        let mut violations = admission::of_service(spec, &self.ecs.clusters[cluster].spec, self.provider_specs());
         violations.extend(spec.desired_count.and_then(|desired| self.desired_count_violation(desired)));
-        let launch = self.check_launch(cluster, spec.launch_type, &spec.capacity_provider_strategy).err();
-        for violation in launch.into_iter().flat_map(|error| error.violations) {
-            if !violations.contains(&violation) {
-                violations.push(violation);
-            }
-        }
         let strategy = self.strategy_in_effect(cluster, spec.launch_type, &spec.capacity_provider_strategy);
-        if spec.is_daemon() && !strategy.is_empty() {
-            let message = "a daemon service cannot use a capacity provider strategy, its cluster's default included";
-            let help = "give it the launch type EC2 and no strategy";
-            violations.push(Violation::new("scheduling_strategy", message, help).rule("daemon-with-strategy"));
-        }
-        if spec.is_daemon() && spec.launch_type == Some(ecs::LaunchType::Fargate) {
-            let message = "a daemon service cannot run on Fargate";
-            violations.push(Violation::new("scheduling_strategy", message, "give it the launch type EC2"));
-        }
         ErrorCode::InvalidParameter.if_any(violations)?;
         let definition = self.definition_id(&spec.task_definition);
         let definition = definition.ok_or_else(|| Self::unknown_definition(&spec.task_definition))?;

@@ -91,7 +91,7 @@ fn sort_out(paths: &[PathBuf]) -> Result<(Option<Document>, Vec<Given<'_>>), Dia
     Ok((scenario, others))
 }
 
-fn is_scenario(node: &Node) -> bool {
+pub(crate) fn is_scenario(node: &Node) -> bool {
     const OWN_KEYS: [&str; 8] =
         ["stack", "workload", "duration", "faults", "pricing", "assumptions", "plimsoll", "eni_trunking"];
     Format::of(node).is_none() && node.entries().iter().any(|entry| nearest(&entry.key, OWN_KEYS).is_some())

@@ -15,6 +15,7 @@ pub(crate) use self::folder::list;
 pub use self::format::may_be_stack;
 pub(crate) use self::format::{Format, is_terraform};
 pub use self::search::find_stacks;
+pub(crate) use self::search::read_stacks;
 use crate::document::{self, Node};
 use crate::stack::{Doubts, Parameters, Resource};
 use crate::{api, cloudformation, terraform};
@@ -115,4 +116,9 @@ fn recognised(document: Node) -> Result<(Format, Node), Diagnostic> {
 /// What all the paths of one file have in common.
 pub(crate) fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// Whether a file that was named would also be taken for a part of a stack if it were found in a folder.
+pub(crate) fn is_stack_file(path: &Path) -> bool {
+    is_terraform(path) || !matches!(folder::stack_file(path), Ok(None))
 }

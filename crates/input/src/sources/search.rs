@@ -19,6 +19,13 @@ const PASSED_OVER: [&str; 1] = ["node_modules"];
 /// takes in, as a nested stack or a module, is read only there. The error is for arguments that are of no use;
 /// whatever is wrong with a stack's files is in its [`Loaded::errors`].
 pub fn find_stacks(paths: &[PathBuf], parameters: &Parameters, region: Option<&Region>) -> Result<Vec<Loaded>, Errors> {
+    let stacks = read_stacks(paths, parameters, region)?;
+    let unknown = stack::unknown_parameters(parameters, &stacks);
+    if unknown.is_empty() { Ok(stacks) } else { Err(Errors(unknown)) }
+}
+
+/// [`find_stacks`], with no objection to a parameter that no stack has.
+pub fn read_stacks(paths: &[PathBuf], parameters: &Parameters, region: Option<&Region>) -> Result<Vec<Loaded>, Errors> {
     let mut search = Search::default();
     for path in paths {
         if path.is_dir() {
@@ -28,8 +35,7 @@ pub fn find_stacks(paths: &[PathBuf], parameters: &Parameters, region: Option<&R
         }
     }
     let stacks: Vec<_> = search.finish().iter().map(|sources| stack::read(sources, parameters, region)).collect();
-    let unknown = stack::unknown_parameters(parameters, &stacks);
-    if unknown.is_empty() { Ok(outermost(stacks)) } else { Err(Errors(unknown)) }
+    Ok(outermost(stacks))
 }
 
 #[derive(Default)]

@@ -7,7 +7,7 @@ use plimsoll_catalog::Catalog;
 use plimsoll_model::stack::Stack;
 use plimsoll_model::{Diagnostic, Errors, Position, Region, nearest};
 
-use super::{Doubts, Parameters, Resource, assemble, complete, constraints, limits, region};
+use super::{Doubts, Parameters, Resource, assemble, complete, constraints, generated, limits, region};
 use crate::document::Node;
 use crate::sources::{Context, Sources};
 
@@ -97,6 +97,7 @@ fn fill(
     loaded.stack.notes.extend(constraints::as_written(&stack));
     limits::check_named(&stack)?;
     stack.notes = std::mem::take(&mut loaded.stack.notes);
+    generated::name_providers(&mut stack, parameters);
     complete::complete(&mut stack, &catalog);
     loaded.stack = stack;
     Ok(())

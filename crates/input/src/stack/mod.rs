@@ -12,6 +12,7 @@ mod demand;
 mod doubts;
 mod draft;
 mod ecs;
+mod generated;
 mod groups;
 mod image;
 mod limits;

@@ -14,6 +14,9 @@ pub struct CapacityProvider {
     /// The name stands in for one that only a deployment would give, so AWS's rules for names do not apply to it.
     #[serde(skip)]
     pub has_stand_in_name: bool,
+    /// The stack with whose name CloudFormation starts the name that it makes up for this provider.
+    #[serde(skip)]
+    pub named_after_stack: Option<String>,
     /// The cluster of a Managed Instances provider. A provider with a group has none.
     pub cluster: Option<ClusterName>,
     /// Takes instances from an Auto Scaling group.
@@ -80,14 +83,7 @@ impl CapacityProvider {
 
     pub fn validate(&self) -> Vec<Violation> {
         let mut violations = Vec::from_iter(validate_name("name", self.name.as_str()));
-        let lower = self.name.as_str().to_lowercase();
-        if let Some(prefix) = Self::RESERVED_PREFIXES.iter().find(|prefix| lower.starts_with(**prefix))
-            && !self.has_stand_in_name
-        {
-            let message = format!("the provider's name, `{}`, starts with `{prefix}`, which AWS reserves", self.name);
-            let help = "give it a name that does not start with aws, ecs or fargate";
-            violations.push(Violation::new("name", message, help).rule("reserved-provider-name"));
-        }
+        violations.extend(self.validate_prefix());
         violations.extend(self.cluster.as_ref().and_then(|cluster| validate_name("cluster", cluster.as_str())));
         violations.extend(self.validate_kind());
         if let Some(provider) = &self.auto_scaling_group_provider {
@@ -101,6 +97,19 @@ impl CapacityProvider {
         let message = format!("the provider has {count} tags, and may have {most}");
         violations.extend((count > most).then(|| Violation::new("tags", message, "remove some")));
         violations
+    }
+
+    fn validate_prefix(&self) -> Option<Violation> {
+        let own = (!self.has_stand_in_name).then_some(self.name.as_str());
+        let start = self.named_after_stack.as_deref().or(own)?;
+        let prefix = Self::RESERVED_PREFIXES.iter().find(|prefix| start.to_lowercase().starts_with(**prefix))?;
+        let subject = match own {
+            Some(_) => format!("the provider's name, `{start}`,"),
+            None => format!("the name that CloudFormation makes for the provider from the stack's, `{start}`,"),
+        };
+        let help = "give it a name that does not start with aws, ecs or fargate";
+        let message = format!("{subject} starts with `{prefix}`, which AWS reserves");
+        Some(Violation::new("name", message, help).rule("reserved-provider-name"))
     }
 
     fn validate_kind(&self) -> Option<Violation> {

@@ -1,6 +1,7 @@
 //! One module a command.
 
 mod import;
+mod check;
 mod instances;
 mod pack;
 mod schema;
@@ -12,6 +13,7 @@ use plimsoll_model::Errors;
 #[derive(Subcommand)]
 pub enum Command {
     Simulate(simulate::Simulate),
+    Check(check::Check),
     Instances(instances::Instances),
     Pack(pack::Pack),
     Schema(schema::Schema),
@@ -22,6 +24,7 @@ impl Command {
     pub fn run(self) -> Result<(), Errors> {
         match self {
             Self::Simulate(command) => command.run(),
+            Self::Check(command) => command.run(),
             Self::Instances(command) => command.run(),
             Self::Import(command) => command.run(),
             Self::Pack(command) => command.run(),

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod check;
 mod command_line;
 mod compare;
 mod import;
