@@ -4,8 +4,8 @@
 
 pub mod de;
 pub mod document;
-pub mod history;
 pub mod exemptions;
+pub mod history;
 pub mod requirements;
 pub mod schema;
 pub mod spot_history;

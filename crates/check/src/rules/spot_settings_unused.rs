@@ -12,6 +12,7 @@ pub const RULE: Rule = Rule {
 `OnDemandPercentageAboveBaseCapacity` decides how much of a group is Spot, and its default is 100.
 A Spot allocation strategy, a number of pools or a maximum price does nothing until it is lower.
 Where the stack itself says 100, Spot may be switched off on purpose, and the finding is a note.
+Terraform differs: it sends 0 where an `instances_distribution` block leaves the percentage out.
 
 Set the percentage to 0 for a group that is all Spot above its base, or remove the Spot settings.
 

@@ -28,6 +28,7 @@ fn module(distribution: &str) -> Checked {
 resource "aws_autoscaling_group" "hosts" {{
   min_size = 1
   max_size = 4
+  availability_zones = ["us-east-1a"]
   mixed_instances_policy {{
     launch_template {{
       launch_template_specification {{ launch_template_name = "hosts" }}
@@ -65,8 +66,9 @@ fn some_spot_an_unknown_share_and_the_defaults_of_aws_are_fine() {
 
 #[test]
 fn terraform_gets_the_change_in_its_own_spelling() {
-    let checked = module("");
+    let checked = module("on_demand_percentage_above_base_capacity = 100");
     let help = &checked.fires(RULE, "spot_allocation_strategy").help;
     assert!(help.contains("`on_demand_percentage_above_base_capacity = 0`"), "{help}");
-    module("on_demand_percentage_above_base_capacity = 50").is_silent(RULE);
+    // Terraform sends 0 where the block leaves the percentage out.
+    module("").is_silent(RULE);
 }

@@ -64,7 +64,7 @@ pub(crate) fn of_launch<'a>(
     providers: impl Providers<'a>,
 ) -> Vec<Violation> {
     let mut violations = own.validate();
-    violations.extend(strategy_in(cluster, launch_type, own).validate_use());
+    violations.extend(own.validate_use().or_else(|| strategy_in(cluster, launch_type, own).validate_use()));
     violations.extend(of_strategy(cluster, own, providers));
     let mut violations: Vec<_> = violations.into_iter().map(|v| v.within("capacity_provider_strategy")).collect();
     if launch_type.is_some() && !own.is_empty() {

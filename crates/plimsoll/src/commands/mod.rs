@@ -1,7 +1,7 @@
 //! One module a command.
 
-mod import;
 mod check;
+mod import;
 mod instances;
 mod pack;
 mod schema;
