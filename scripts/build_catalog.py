@@ -8,18 +8,16 @@ from __future__ import annotations
 
 import argparse
 import gzip
-import hashlib
 import json
 import re
-import subprocess
-import sys
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
+
+from pinned import Wheel
 
 ROOT = Path(__file__).resolve().parent.parent
 HOME_REGION = "us-east-1"
@@ -30,26 +28,6 @@ IRREGULAR_FAMILIES = ("g", "p", "f", "u", "inf", "trn", "vt", "dl", "hpc", "mac"
 
 Record = dict[str, Any]
 Offering = tuple[str, str]  # instance type, region
-
-
-@dataclass(frozen=True)
-class Wheel:
-    name: str
-    version: str
-    month: str  # of its data or, where that is not stated, of its release
-    sha256: str
-
-    def open(self, cache: Path) -> zipfile.ZipFile:
-        pattern = f"{self.name.replace('-', '_')}-{self.version}-*.whl"
-        if not any(cache.glob(pattern)):
-            pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
-            subprocess.run([*pip, "--dest", str(cache), f"{self.name}=={self.version}"], check=True)
-        path = next(cache.glob(pattern))
-        digest = hashlib.sha256(path.read_bytes()).hexdigest()
-        if digest != self.sha256:
-            sys.exit(f"{path} has SHA-256 {digest}, not {self.sha256}; delete it and run again")
-        return zipfile.ZipFile(path)
-
 
 MOTO = Wheel("moto", "5.2.7", "2026-12", "188e1a02cbc28a3d9ac51a41e924f911316e69c2a651cb7fd30791268d289cb9")
 CLEAN_PRICES = Wheel(

@@ -94,9 +94,7 @@ impl<'a> Evaluator<'a> {
         Some(match name {
             "AWS::NoValue" => Value::Null,
             "AWS::Region" => Value::text(region),
-            "AWS::Partition" if is_china => Value::text("aws-cn"),
-            "AWS::Partition" if region.starts_with("us-gov-") => Value::text("aws-us-gov"),
-            "AWS::Partition" => Value::text("aws"),
+            "AWS::Partition" => Value::text(self.catalog.region().partition()),
             "AWS::URLSuffix" => Value::text(if is_china { "amazonaws.com.cn" } else { "amazonaws.com" }),
             _ => {
                 let (_, stand_in) = DEPLOYMENT_PARAMETERS.iter().find(|(other, _)| *other == name)?;

@@ -163,6 +163,26 @@ impl Node {
         }
     }
 
+    /// Data that is in no file, so that all of it is at the start of `source`.
+    pub fn from_json(json: &serde_json::Value, source: &str) -> Self {
+        Self { value: Value::Null, position: Position { file: source.into(), line: 1, column: 1 } }.with_json(json)
+    }
+
+    fn with_json(&self, json: &serde_json::Value) -> Self {
+        let entry = |(key, json): (&String, _)| Entry {
+            key: key.as_str().into(),
+            position: self.position.clone(),
+            node: self.with_json(json),
+        };
+        self.with(match json {
+            serde_json::Value::Null => Value::Null,
+            serde_json::Value::String(text) => Value::text(text.as_str()),
+            serde_json::Value::Array(items) => Value::List(items.iter().map(|item| self.with_json(item)).collect()),
+            serde_json::Value::Object(entries) => Value::Map(entries.iter().map(entry).collect()),
+            scalar => Value::Plain(scalar.to_string().into()),
+        })
+    }
+
     /// The same data as JSON, in which an unknown value is null.
     pub fn to_json(&self) -> serde_json::Value {
         match &self.value {

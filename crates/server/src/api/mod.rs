@@ -1,0 +1,56 @@
+//! The operations, each a function from a request to a reply, both as `plimsoll_wire` spells them.
+
+pub mod fit;
+pub mod paging;
+pub mod refusal;
+pub mod request;
+
+mod sts;
+
+use plimsoll_cloud::Event;
+use plimsoll_model::Time;
+use plimsoll_wire::{Fault, Operation};
+use serde_json::Value;
+
+use self::refusal::Refusal;
+use self::request::Request;
+use crate::Account;
+
+pub type Reply = Result<Value, Refusal>;
+type Handler = fn(&mut Account, &Request) -> Reply;
+
+/// The operations of one service on one kind of resource.
+struct Topic {
+    service: &'static str,
+    operations: &'static [(&'static str, Handler)],
+    /// Keeps the histories that its operations return.
+    observe: Option<fn(&mut Account, Time, &Event)>,
+}
+
+#[rustfmt::skip]
+static TOPICS: &[Topic] = &[
+    sts::TOPIC,
+];
+
+/// Whether the server answers this operation itself.
+pub fn owns(operation: Operation) -> bool {
+    handler(operation).is_some()
+}
+
+fn handler(operation: Operation) -> Option<Handler> {
+    let topics = TOPICS.iter().filter(|topic| topic.service == operation.service.name);
+    topics.flat_map(|topic| topic.operations).find(|(name, _)| *name == operation.name).map(|(_, handler)| *handler)
+}
+
+pub(crate) fn call(account: &mut Account, operation: Operation, input: Value) -> Result<Value, Fault> {
+    let unknown = || Fault::new("InvalidAction", format!("plimsoll does not answer {}", operation.name));
+    let handler = handler(operation).ok_or_else(unknown)?;
+    let output = handler(account, &Request(input)).map_err(|refusal| refusal.into_fault(operation.service))?;
+    // So every reply that any test gets has been held against the model.
+    debug_assert_eq!(operation.audit(&output), Ok(()), "in the reply to {}", operation.name);
+    Ok(output)
+}
+
+pub(crate) fn observe(account: &mut Account, time: Time, event: &Event) {
+    TOPICS.iter().filter_map(|topic| topic.observe).for_each(|observe| observe(account, time, event));
+}
