@@ -15,6 +15,7 @@ mod deploy;
 mod dollars;
 mod error;
 mod luck;
+mod rows;
 mod table;
 mod timers;
 
@@ -28,6 +29,8 @@ use serde::{Deserialize, Serialize};
 pub use crate::deploy::Refusal;
 pub use crate::error::{ApiError, ErrorCode};
 pub use crate::luck::Luck;
+use crate::rows::Report;
+pub use crate::rows::{Extent, Row, RowError};
 pub use crate::table::{Id, Table};
 use crate::timers::Timers;
 pub use crate::timers::{Scheduled, Timer};
@@ -49,7 +52,7 @@ impl Default for Settings {
 }
 
 /// Everything about a cloud but its catalog. Fields that are not stored are indexes, which [`Cloud::restore`] rebuilds.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct State {
     settings: Settings,
     now: Time,
@@ -60,6 +63,23 @@ pub struct State {
     ecs: ecs::Ecs,
 }
 
+impl State {
+    /// Takes back a row of [`Cloud::take_rows`], in any order. What no row gives keeps its default.
+    pub fn read_row(&mut self, kind: &str, key: Option<u64>, json: &str) -> Result<(), RowError> {
+        match kind.split_once('.').unwrap_or((kind, "")) {
+            ("settings", "") => self.settings = serde_json::from_str(json)?,
+            ("now", "") => self.now = serde_json::from_str(json)?,
+            ("timers", "") => self.timers.read_row(key, json)?,
+            ("ec2", field) => self.ec2.read_row(field, key, json)?,
+            ("autoscaling", field) => self.autoscaling.read_row(field, key, json)?,
+            ("policies", field) => self.policies.read_row(field, key, json)?,
+            ("ecs", field) => self.ecs.read_row(field, key, json)?,
+            _ => return Err(RowError::Unknown),
+        }
+        Ok(())
+    }
+}
+
 /// Something that happened or was decided.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -68,22 +88,6 @@ pub enum Event {
     AutoScaling(autoscaling::Event),
     Policies(policies::Event),
     Ecs(ecs::Event),
-}
-
-/// The entities that were created, changed or removed since the last report.
-#[derive(Clone, Debug, Default)]
-pub struct Changes {
-    pub ec2: ec2::Changes,
-    pub autoscaling: autoscaling::Changes,
-    pub policies: policies::Changes,
-    pub ecs: ecs::Changes,
-    pub timers: TimerChanges,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct TimerChanges {
-    pub set: Vec<Scheduled>,
-    pub fired: Vec<u64>,
 }
 
 #[derive(Clone)]
@@ -97,21 +101,17 @@ pub struct Cloud {
     policies: policies::Policies,
     ecs: ecs::Ecs,
     events: Vec<(Time, Event)>,
-    /// Kept only once somebody has asked for changes, since it grows with every timer.
-    timer_changes: Option<TimerChanges>,
 }
 
 impl Cloud {
     pub fn new(catalog: Arc<Catalog>, settings: Settings) -> Self {
-        let (timers, ec2, autoscaling, policies, ecs) = Default::default();
-        Self::restore(catalog, State { settings, now: Time::ZERO, timers, ec2, autoscaling, policies, ecs })
+        Self::restore(catalog, State { settings, ..State::default() })
     }
 
     /// A cloud that goes on exactly as the one that `state` was saved from would have.
     pub fn restore(catalog: Arc<Catalog>, state: State) -> Self {
         let State { settings, now, timers, ec2, autoscaling, policies, ecs } = state;
-        let (events, timer_changes) = Default::default();
-        let mut cloud = Self { catalog, settings, now, timers, ec2, autoscaling, policies, ecs, events, timer_changes };
+        let mut cloud = Self { catalog, settings, now, timers, ec2, autoscaling, policies, ecs, events: Vec::new() };
         cloud.reindex_ec2();
         cloud.reindex_autoscaling();
         cloud.reindex_policies();
@@ -143,11 +143,8 @@ impl Cloud {
 
     /// Fires every timer that is due by `time`, those set meanwhile included.
     pub fn advance_to(&mut self, time: Time) {
-        while let Some(Scheduled { at, id, timer }) = self.timers.pop_due(time) {
+        while let Some(Scheduled { at, timer, .. }) = self.timers.pop_due(time) {
             self.now = at;
-            if let Some(changes) = &mut self.timer_changes {
-                changes.fired.push(id);
-            }
             match timer {
                 Timer::Ec2(timer) => self.fire_ec2(timer),
                 Timer::AutoScaling(timer) => self.fire_autoscaling(timer),
@@ -163,15 +160,20 @@ impl Cloud {
         into.append(&mut self.events);
     }
 
-    /// What changed since the last call. Timers are reported from the first call on.
-    pub fn take_changes(&mut self) -> Changes {
-        Changes {
-            ec2: self.ec2.take_changes(),
-            autoscaling: self.autoscaling.take_changes(),
-            policies: self.policies.take_changes(),
-            ecs: self.ecs.take_changes(),
-            timers: self.timer_changes.replace(TimerChanges::default()).unwrap_or_default(),
+    /// The state as rows. The first report of a cloud that was not read from rows must be of [`Extent::All`].
+    pub fn take_rows(&mut self, extent: Extent) -> Result<Vec<Row>, RowError> {
+        let Self { catalog: _, events: _, settings, now, timers, ec2, autoscaling, policies, ecs } = self;
+        let mut report = Report { extent, rows: Vec::new() };
+        if extent == Extent::All {
+            report.add("settings", None, Some(settings))?;
         }
+        report.add("now", None, Some(now))?;
+        timers.report("timers", &mut report)?;
+        ec2.report(&mut report)?;
+        autoscaling.report(&mut report)?;
+        policies.report(&mut report)?;
+        ecs.report(&mut report)?;
+        Ok(report.rows)
     }
 
     fn assumptions(&self) -> &Assumptions {
@@ -187,10 +189,7 @@ impl Cloud {
     }
 
     fn set_timer(&mut self, at: Time, timer: impl Into<Timer>) {
-        let scheduled = self.timers.set(at.max(self.now), timer.into());
-        if let Some(changes) = &mut self.timer_changes {
-            changes.set.push(scheduled);
-        }
+        self.timers.set(at.max(self.now), timer.into());
     }
 
     fn set_timer_in(&mut self, delay: Seconds, timer: impl Into<Timer>) {

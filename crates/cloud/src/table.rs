@@ -2,7 +2,10 @@
 
 use std::ops::{Index, IndexMut};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::rows::{Extent, Report, RowError};
 
 /// An id that a [`Table`] hands out, in sequence and never twice.
 pub trait Id: Copy + Ord + std::fmt::Debug {
@@ -61,10 +64,7 @@ impl<I: Id, T> Table<I, T> {
 
     /// Stores an entity under an id that another table handed out.
     pub fn put(&mut self, id: I, entity: T) {
-        if self.slots.len() <= id.index() {
-            self.slots.resize_with(id.index() + 1, || None);
-            self.is_changed.resize(id.index() + 1, false);
-        }
+        self.grow_to(id.index() + 1);
         self.slots[id.index()] = Some(Box::new(entity));
         self.touch(id);
     }
@@ -93,12 +93,18 @@ impl<I: Id, T> Table<I, T> {
         self.slots.iter().enumerate().filter_map(|(index, slot)| Some((I::from_index(index), slot.as_deref()?)))
     }
 
-    /// The ids inserted, changed or removed since the last call, in id order.
-    pub fn take_changed(&mut self) -> Vec<I> {
-        let mut changed = std::mem::take(&mut self.changed);
-        changed.iter().for_each(|id| self.is_changed[id.index()] = false);
-        changed.sort_unstable();
-        changed
+    #[inline]
+    fn grow_to(&mut self, next_id: usize) {
+        if self.slots.len() < next_id {
+            self.slots.resize_with(next_id, || None);
+            self.is_changed.resize(next_id, false);
+        }
+    }
+
+    /// Takes back an entity that was stored, which is no change.
+    fn restore(&mut self, index: usize, entity: T) {
+        self.grow_to(index + 1);
+        self.slots[index] = Some(Box::new(entity));
     }
 
     #[inline]
@@ -106,6 +112,28 @@ impl<I: Id, T> Table<I, T> {
         if !std::mem::replace(&mut self.is_changed[id.index()], true) {
             self.changed.push(id);
         }
+    }
+}
+
+impl<I: Id, T: Serialize + DeserializeOwned> Table<I, T> {
+    pub(crate) fn report(&mut self, kind: &'static str, report: &mut Report) -> Result<(), RowError> {
+        let mut ids = std::mem::take(&mut self.changed);
+        ids.iter().for_each(|id| self.is_changed[id.index()] = false);
+        if report.extent == Extent::All {
+            ids = self.iter().map(|(id, _)| id).collect();
+        } else if ids.is_empty() {
+            return Ok(());
+        }
+        report.add(kind, None, Some(&self.slots.len()))?;
+        ids.into_iter().try_for_each(|id| report.add(kind, Some(id.index() as u64), self.get(id)))
+    }
+
+    pub(crate) fn read_row(&mut self, key: Option<u64>, json: &str) -> Result<(), RowError> {
+        match key.map(u32::try_from) {
+            None => self.grow_to(serde_json::from_str::<u32>(json)? as usize),
+            Some(index) => self.restore(index.map_err(|_| RowError::Unknown)? as usize, serde_json::from_str(json)?),
+        }
+        Ok(())
     }
 }
 
@@ -144,12 +172,8 @@ impl<'de, I: Id, T: Deserialize<'de>> Deserialize<'de> for Table<I, T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Stored { next_id, entities } = Stored::deserialize(deserializer)?;
         let mut table = Self::default();
-        table.slots.resize_with(next_id, || None);
-        table.is_changed.resize(next_id, false);
-        for (index, entity) in entities {
-            table.put(I::from_index(index), entity);
-        }
-        table.take_changed();
+        table.grow_to(next_id);
+        entities.into_iter().for_each(|(index, entity)| table.restore(index, entity));
         Ok(table)
     }
 }

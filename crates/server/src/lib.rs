@@ -5,5 +5,6 @@
 mod account;
 pub mod api;
 pub mod records;
+pub mod store;
 
 pub use account::Account;

@@ -71,6 +71,17 @@ impl Records {
         self.shelves.entry(shelf.to_owned()).or_default().insert(key, json);
     }
 
+    /// The shelf, key and JSON of every record.
+    pub fn all(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+        self.shelves.iter().flat_map(|(shelf, records)| {
+            records.iter().map(move |(key, json)| (shelf.as_str(), key.as_str(), json.as_str()))
+        })
+    }
+
+    pub fn forget_changes(&mut self) {
+        self.changed.clear();
+    }
+
     /// The shelf, key and JSON of each record changed since the last call. A removed one has no JSON.
     pub fn take_changed(&mut self) -> impl Iterator<Item = (&'static str, String, Option<&str>)> {
         std::mem::take(&mut self.changed).into_iter().map(|(shelf, key)| {

@@ -38,12 +38,16 @@ ids! {
     GroupId,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct AutoScaling {
-    groups: Table<GroupId, Group>,
-    members: Table<InstanceId, Member>,
-    #[serde(skip)]
-    ids: BTreeMap<GroupName, GroupId>,
+crate::rows::state! {
+    AutoScaling as "autoscaling" {
+        tables {
+            groups: Table<GroupId, Group>,
+            members: Table<InstanceId, Member>,
+        }
+        indexes {
+            ids: BTreeMap<GroupName, GroupId>,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -125,12 +129,6 @@ impl Group {
     }
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Changes {
-    pub groups: Vec<GroupId>,
-    pub members: Vec<InstanceId>,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Timer {
@@ -138,12 +136,6 @@ pub enum Timer {
     /// One of the instance's lifecycle actions may have been answered, or have timed out.
     Hooks(InstanceId),
     HealthCheck(InstanceId),
-}
-
-impl AutoScaling {
-    pub fn take_changes(&mut self) -> Changes {
-        Changes { groups: self.groups.take_changed(), members: self.members.take_changed() }
-    }
 }
 
 impl Cloud {
@@ -246,6 +238,5 @@ impl Cloud {
         for id in Vec::from_iter(ids.values().copied()) {
             self.autoscaling.groups[id].menu = self.read_menu(&self.autoscaling.groups[id].spec).unwrap_or_default();
         }
-        self.autoscaling.groups.take_changed();
     }
 }

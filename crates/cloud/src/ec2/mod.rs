@@ -25,34 +25,26 @@ pub use templates::{Template, TemplateId, TemplateVersion};
 
 use crate::{Cloud, Table};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Ec2 {
-    templates: Table<TemplateId, Template>,
-    /// Terminated ones included, for the bill.
-    instances: Table<InstanceId, Instance>,
-    pools: Table<PoolId, spot::Pool>,
-    /// Past ones included, since a price spike stays on the bill.
-    faults: Table<FaultId, Fault>,
-    reservations: Table<ReservationId, Reservation>,
-    #[serde(skip)]
-    template_ids: BTreeMap<TemplateName, TemplateId>,
-    #[serde(skip)]
-    pool_ids: BTreeMap<(TypeName, Zone), PoolId>,
-    /// The instances that are not terminated.
-    #[serde(skip)]
-    live: BTreeSet<InstanceId>,
-    /// The Spot Instances among them.
-    #[serde(skip)]
-    tenants: BTreeSet<(PoolId, InstanceId)>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Changes {
-    pub templates: Vec<TemplateId>,
-    pub instances: Vec<InstanceId>,
-    pub pools: Vec<PoolId>,
-    pub faults: Vec<FaultId>,
-    pub reservations: Vec<ReservationId>,
+crate::rows::state! {
+    Ec2 as "ec2" {
+        tables {
+            templates: Table<TemplateId, Template>,
+            /// Terminated ones included, for the bill.
+            instances: Table<InstanceId, Instance>,
+            pools: Table<PoolId, spot::Pool>,
+            /// Past ones included, since a price spike stays on the bill.
+            faults: Table<FaultId, Fault>,
+            reservations: Table<ReservationId, Reservation>,
+        }
+        indexes {
+            template_ids: BTreeMap<TemplateName, TemplateId>,
+            pool_ids: BTreeMap<(TypeName, Zone), PoolId>,
+            /// The instances that are not terminated.
+            live: BTreeSet<InstanceId>,
+            /// The Spot Instances among them.
+            tenants: BTreeSet<(PoolId, InstanceId)>,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,18 +60,6 @@ pub enum Timer {
     FaultBegins(FaultId),
     FaultEnds(FaultId),
     ReservationBegins(ReservationId),
-}
-
-impl Ec2 {
-    pub fn take_changes(&mut self) -> Changes {
-        Changes {
-            templates: self.templates.take_changed(),
-            instances: self.instances.take_changed(),
-            pools: self.pools.take_changed(),
-            faults: self.faults.take_changed(),
-            reservations: self.reservations.take_changed(),
-        }
-    }
 }
 
 impl Cloud {

@@ -56,22 +56,28 @@ ids! {
     TaskId,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Ecs {
-    /// The `awsvpcTrunking` account setting.
-    trunking: bool,
-    clusters: Table<ClusterId, Cluster>,
-    providers: Table<ProviderId, Provider>,
-    definitions: Table<DefinitionId, Definition>,
-    profiles: Table<ProfileId, Profile>,
-    services: Table<ServiceId, Service>,
-    tasks: Table<TaskId, Task>,
-    hosts: Table<InstanceId, Host>,
-    /// For On-Demand and for Spot.
-    fargate_quotas: [fargate::LaunchQuota; 2],
-    managed: Table<InstanceId, ManagedInstance>,
-    #[serde(skip)]
-    index: Index,
+crate::rows::state! {
+    Ecs as "ecs" {
+        tables {
+            clusters: Table<ClusterId, Cluster>,
+            providers: Table<ProviderId, Provider>,
+            definitions: Table<DefinitionId, Definition>,
+            profiles: Table<ProfileId, Profile>,
+            services: Table<ServiceId, Service>,
+            tasks: Table<TaskId, Task>,
+            hosts: Table<InstanceId, Host>,
+            managed: Table<InstanceId, ManagedInstance>,
+        }
+        values {
+            /// The `awsvpcTrunking` account setting.
+            trunking: bool,
+            /// For On-Demand and for Spot.
+            fargate_quotas: [fargate::LaunchQuota; 2],
+        }
+        indexes {
+            index: Index,
+        }
+    }
 }
 
 /// What can be worked out from the tables, kept so that no step has to.
@@ -89,18 +95,6 @@ struct Index {
     stopped: VecDeque<(Time, TaskId)>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Changes {
-    pub clusters: Vec<ClusterId>,
-    pub providers: Vec<ProviderId>,
-    pub definitions: Vec<DefinitionId>,
-    pub profiles: Vec<ProfileId>,
-    pub services: Vec<ServiceId>,
-    pub tasks: Vec<TaskId>,
-    pub hosts: Vec<InstanceId>,
-    pub managed: Vec<InstanceId>,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Timer {
@@ -111,21 +105,6 @@ pub enum Timer {
     TaskStops(TaskId),
     Heartbeat(InstanceId),
     Managed(managed_instances::Timer),
-}
-
-impl Ecs {
-    pub fn take_changes(&mut self) -> Changes {
-        Changes {
-            clusters: self.clusters.take_changed(),
-            providers: self.providers.take_changed(),
-            definitions: self.definitions.take_changed(),
-            profiles: self.profiles.take_changed(),
-            services: self.services.take_changed(),
-            tasks: self.tasks.take_changed(),
-            hosts: self.hosts.take_changed(),
-            managed: self.managed.take_changed(),
-        }
-    }
 }
 
 impl Cloud {

@@ -37,20 +37,17 @@ crate::table::ids! {
     ActionId,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Policies {
-    scalers: Table<ScalerId, Scaler>,
-    alarms: Table<AlarmId, Alarm>,
-    actions: Table<ActionId, Action>,
-    #[serde(skip)]
-    by_target: BTreeMap<Scalable, ScalerId>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Changes {
-    pub scalers: Vec<ScalerId>,
-    pub alarms: Vec<AlarmId>,
-    pub actions: Vec<ActionId>,
+crate::rows::state! {
+    Policies as "policies" {
+        tables {
+            scalers: Table<ScalerId, Scaler>,
+            alarms: Table<AlarmId, Alarm>,
+            actions: Table<ActionId, Action>,
+        }
+        indexes {
+            by_target: BTreeMap<Scalable, ScalerId>,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,11 +58,6 @@ pub enum Timer {
 }
 
 impl Policies {
-    pub fn take_changes(&mut self) -> Changes {
-        let (scalers, alarms) = (self.scalers.take_changed(), self.alarms.take_changed());
-        Changes { scalers, alarms, actions: self.actions.take_changed() }
-    }
-
     fn id_of(&self, target: &Scalable) -> Option<ScalerId> {
         self.by_target.get(target).copied()
     }
