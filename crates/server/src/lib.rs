@@ -4,7 +4,14 @@
 
 mod account;
 pub mod api;
+mod http;
+mod journal;
+mod keeper;
 pub mod records;
 pub mod store;
+mod throttle;
 
 pub use account::Account;
+pub use keeper::Speed;
+
+pub use self::http::{Conditions, LONGEST_READ_LAG, Limits, Options, Server, UpstreamUrl};

@@ -17,7 +17,7 @@ impl<T> Shelf<T> {
 }
 
 /// Each record is held as the JSON that is stored.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Records {
     shelves: BTreeMap<String, BTreeMap<String, String>>,
     changed: BTreeSet<(&'static str, String)>,

@@ -17,6 +17,7 @@ mod xml;
 pub use envelope::{Envelope, Protocol};
 pub use fault::Fault;
 pub use shape::{Member, Operation, Service, Shape};
+pub use xml::first_text;
 
 /// No request of AWS's nests half as deep.
 const MAX_DEPTH: usize = 40;

@@ -115,6 +115,13 @@ pub struct Operation {
     pub output: &'static Shape,
 }
 
+impl Operation {
+    /// Whether it changes nothing, as AWS's naming tells.
+    pub fn is_read(&self) -> bool {
+        ["Describe", "Get", "List"].iter().any(|verb| self.name.starts_with(verb))
+    }
+}
+
 static NOTHING: Shape = Shape::Structure(Vec::new());
 
 impl Service {

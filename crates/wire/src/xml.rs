@@ -1,8 +1,23 @@
 //! Replies in XML.
 
+use quick_xml::events::Event;
 use serde_json::Value;
 
 use crate::{Service, Shape};
+
+/// The text of the first element of this name in a document, as it is written.
+pub fn first_text(xml: &str, name: &str) -> Option<String> {
+    let mut reader = quick_xml::Reader::from_str(xml);
+    loop {
+        match reader.read_event().ok()? {
+            Event::Start(tag) if tag.local_name().as_ref() == name => {
+                return Some(reader.read_text(tag.name()).ok()?.trim().to_owned());
+            }
+            Event::Eof => return None,
+            _ => {}
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Writer(String);

@@ -36,6 +36,8 @@ pub struct Overrides {
     /// Replaces the scenario's traces, and is submitted as the first of them would have been.
     pub trace: Option<PathBuf>,
     pub types: Option<Vec<TypePattern>>,
+    /// With no stack files the account is empty, which is otherwise an error.
+    pub may_lack_stack: bool,
 }
 
 /// Reads at most one scenario and any number of stack files, which join those that the scenario names.
@@ -49,10 +51,15 @@ pub fn load(paths: &[PathBuf], overrides: &Overrides) -> Result<Scenario, Errors
     let node = document.as_ref().map(|document| &document.node);
     let entries = workload::read(node.and_then(|node| node.field("workload")))?;
 
-    let sources = sources(&file, &origin, folder, given)?;
-    let mut parameters = node.map(parameters).transpose()?.unwrap_or_default();
-    parameters.extend(overrides.parameters.clone());
-    let loaded = stack::read_whole(&sources, &parameters, overrides.region.as_ref().or(file.region.as_ref()))?;
+    let region = overrides.region.as_ref().or(file.region.as_ref());
+    let loaded = if overrides.may_lack_stack && file.stack.is_empty() && given.is_empty() {
+        stack::Loaded::empty(region)
+    } else {
+        let sources = sources(&file, &origin, folder, given)?;
+        let mut parameters = node.map(parameters).transpose()?.unwrap_or_default();
+        parameters.extend(overrides.parameters.clone());
+        stack::read_whole(&sources, &parameters, region)?
+    };
 
     let real = std::mem::take(&mut file.real);
     let mut scenario = Scenario { stack: loaded.stack, ..settings(file, origin, folder, overrides)? };

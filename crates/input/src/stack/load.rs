@@ -61,6 +61,13 @@ pub fn read_whole(sources: &Sources, parameters: &Parameters, region: Option<&Re
     if errors.is_empty() { Ok(loaded) } else { Err(Errors(errors)) }
 }
 
+impl Loaded {
+    pub(crate) fn empty(region: Option<&Region>) -> Self {
+        let region = region.cloned().unwrap_or_else(|| region::DEFAULT.into());
+        Self { stack: Stack { region, ..Stack::default() }, ..Self::default() }
+    }
+}
+
 pub fn read(sources: &Sources, parameters: &Parameters, region: Option<&Region>) -> Loaded {
     let mut loaded = Loaded { errors: sources.errors.clone(), files: sources.files.clone(), ..Loaded::default() };
     if let Err(error) = fill(&mut loaded, sources, parameters, region) {

@@ -5,6 +5,7 @@ mod import;
 mod instances;
 mod pack;
 mod schema;
+mod serve;
 mod simulate;
 
 use clap::Subcommand;
@@ -16,6 +17,7 @@ pub enum Command {
     Check(check::Check),
     Instances(instances::Instances),
     Pack(pack::Pack),
+    Serve(serve::Serve),
     Schema(schema::Schema),
     Import(import::Import),
 }
@@ -28,6 +30,7 @@ impl Command {
             Self::Instances(command) => command.run(),
             Self::Import(command) => command.run(),
             Self::Pack(command) => command.run(),
+            Self::Serve(command) => command.run(),
             Self::Schema(command) => command.run(),
         }
     }

@@ -90,6 +90,7 @@ impl Simulate {
             duration: self.duration,
             trace: self.trace.clone(),
             types: self.types.clone(),
+            may_lack_stack: false,
         }
     }
 }

@@ -39,12 +39,18 @@ pub fn prepare(scenario: &Scenario, policy: Policy) -> Result<(Outset<'_>, Ledge
     Ok((outset, ledger))
 }
 
+/// The cloud with a scenario's prices, faults and stack and none of its workload, and the notes on that stack.
+pub fn deployed(scenario: &Scenario) -> Result<(Cloud, Vec<Diagnostic>), Errors> {
+    let mut cloud = world::empty_cloud(scenario)?;
+    let mut notes = scenario.stack.notes.clone();
+    prepare_ec2(&mut cloud, scenario)?;
+    notes.extend(cloud.deploy(&scenario.stack)?);
+    Ok((cloud, notes))
+}
+
 impl<'a> Outset<'a> {
     fn new(scenario: Cow<'a, Scenario>) -> Result<Self, Errors> {
-        let mut cloud = world::empty_cloud(&scenario)?;
-        let mut notes = scenario.stack.notes.clone();
-        prepare_ec2(&mut cloud, &scenario)?;
-        notes.extend(cloud.deploy(&scenario.stack)?);
+        let (mut cloud, mut notes) = deployed(&scenario)?;
         let mut steps = scenario.steps.clone();
         if let Some((mut assumed, note)) = assumed::workload(&mut cloud, &scenario)? {
             assumed.iter_mut().for_each(|step| settling::delay(step, scenario.settle));

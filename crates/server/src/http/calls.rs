@@ -1,0 +1,83 @@
+//! A call to one of AWS's APIs, from its request to its response.
+
+use http::Response;
+use http::request::Parts;
+use hyper::body::Bytes;
+use plimsoll_wire::{Envelope, Fault, Operation, Protocol};
+use serde_json::Value;
+
+use super::Site;
+use super::logs::Call;
+use crate::keeper::Outage;
+use crate::{Account, api};
+
+enum Answer {
+    Own(Operation, Value),
+    Forwarded(Response<Vec<u8>>),
+}
+
+pub async fn answer(site: &Site, head: &Parts, body: Bytes, admitted: Result<(), Fault>) -> Response<Vec<u8>> {
+    let envelope = Envelope::of(head, &body);
+    let outcome = match admitted {
+        Ok(()) => route(site, &envelope, head, body).await,
+        Err(fault) => Err(fault),
+    };
+    let id = site.next_request_id();
+    let (response, outcome) = match outcome {
+        Ok(Answer::Own(operation, output)) => (envelope.reply(operation, output, &id), "ok".into()),
+        Ok(Answer::Forwarded(response)) => (response, "forwarded".into()),
+        Err(fault) => (envelope.refusal(&fault, &id), fault.code),
+    };
+    let call = Call::new(envelope, site.keeper.borrow().now(), outcome, response.status());
+    site.calls.borrow_mut().push(call);
+    response
+}
+
+async fn route(site: &Site, envelope: &Envelope, head: &Parts, body: Bytes) -> Result<Answer, Fault> {
+    let owned = envelope.known().filter(|&operation| api::owns(operation));
+    let call = owned.map(|operation| envelope.read(operation, head, &body).map(|input| (operation, input)));
+    let (operation, input) = match (call.transpose()?, &site.upstream) {
+        (None, None) => return Err(unanswered(envelope)),
+        (Some(call), _) => call,
+        (None, Some(upstream)) => return upstream.pass(head, body).await.map(Answer::Forwarded),
+    };
+    check_region(site, envelope)?;
+    Ok(Answer::Own(operation, carry_out(site, operation, input)?))
+}
+
+fn carry_out(site: &Site, operation: Operation, input: Value) -> Result<Value, Fault> {
+    let mut keeper = site.keeper.borrow_mut();
+    site.throttle.borrow_mut().admit(operation, &input, keeper.now())?;
+    let call = move |account: &mut Account| account.call(operation, input);
+    let may_lag = matches!(operation.service.name, "ecs" | "ec2");
+    if operation.is_read() { keeper.read(may_lag, call)? } else { keeper.write(call)? }
+}
+
+/// STS is global, and clients sign for it as they please.
+fn check_region(site: &Site, envelope: &Envelope) -> Result<(), Fault> {
+    let keeper = site.keeper.borrow();
+    let own = keeper.account().cloud.catalog().region();
+    match &envelope.region {
+        Some(signed) if signed != own.as_str() && envelope.service != "sts" => Err(Fault::new(
+            "InvalidRegion",
+            format!("the request is for {signed}, and this server is {own}: set the client's region, or --region"),
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// With status 400, which no SDK retries.
+fn unanswered(envelope: &Envelope) -> Fault {
+    let is_query = matches!(envelope.protocol, Protocol::Query | Protocol::Ec2Query);
+    let Envelope { service, operation, .. } = envelope;
+    let name = if service.is_empty() { operation.clone() } else { format!("{service}:{operation}") };
+    let message =
+        format!("plimsoll does not answer {name}; start it with --forward URL to pass that to another emulator");
+    Fault::new(if is_query { "InvalidAction" } else { "UnknownOperationException" }, message).status(400)
+}
+
+impl From<Outage> for Fault {
+    fn from(Outage(cause): Outage) -> Self {
+        Self::new("InternalFailure", cause).status(500)
+    }
+}
