@@ -7,6 +7,9 @@ use plimsoll_model::Violation;
 pub enum ErrorCode {
     AlreadyExists,
     Client,
+    ClusterContainsContainerInstances,
+    ClusterContainsServices,
+    ClusterContainsTasks,
     ClusterNotFound,
     InvalidParameter,
     InvalidParameterValue,
@@ -15,6 +18,7 @@ pub enum ErrorCode {
     ResourceInUse,
     ScalingActivityInProgress,
     ServiceNotFound,
+    UpdateInProgress,
     ValidationError,
 }
 

@@ -67,6 +67,10 @@ impl Account {
         format!("arn:{}:{service}:{region}:{}:{resource}", region.partition(), Self::ID)
     }
 
+    pub fn root_arn(&self) -> String {
+        format!("arn:{}:iam::{}:root", self.cloud.catalog().region().partition(), Self::ID)
+    }
+
     pub(crate) fn note_events(&mut self) {
         let mut events = Vec::new();
         self.cloud.drain_events(&mut events);

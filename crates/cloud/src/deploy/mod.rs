@@ -166,7 +166,7 @@ impl<'a, 'c> Deployment<'a, 'c> {
             let validate = |provider: &CapacityProvider| {
                 provider.validate().into_iter().chain(unmatched(provider, &catalog)).collect()
             };
-            let mut found = self.attempt(&provider.value, Some(key), needs, validate, Cloud::create_capacity_provider);
+            let mut found = self.attempt(&provider.value, Some(key), needs, validate, Cloud::add_provider);
             // The group's first provider may itself have been refused.
             found.retain(|violation| shared.as_ref().is_none_or(|shared| violation.rule != shared.rule));
             let found = found.into_iter().chain(shared);

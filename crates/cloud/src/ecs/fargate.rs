@@ -118,6 +118,7 @@ impl Cloud {
         task.state = TaskState::Pending;
         task.fargate = Some(FargateTask { purchase, size, rate, storage_rate, billed_from });
         let (FargateSize { cpu, memory_mib }, reason) = (size, task.request.purpose);
+        self.ecs.count_task(id, 1);
         self.emit(Event::FargateTaskLaunched { task: id, purchase, cpu, memory_mib, reason });
         self.set_timer(billed_from + task_start, Timer::TaskStarts(id));
     }

@@ -179,6 +179,7 @@ impl Cloud {
         while let Some(&task) = self.ecs.hosts[id].tasks.last() {
             self.end_task(task, if is_spot { Stop::SpotInterruption } else { Stop::InstanceLost });
         }
+        self.ecs.tally_mut(self.ecs.hosts[id].cluster).container_instances -= 1;
         self.ecs.hosts.remove(id);
         self.emit(Event::InstanceDeregistered { instance: id });
     }
@@ -188,6 +189,7 @@ impl Cloud {
         let cluster = self.ecs.clusters[host.cluster].spec.cluster_name.clone();
         self.review_zones(host.scope(), &host.zone);
         self.ecs.index.room.add(id, &host);
+        self.ecs.tally_mut(host.cluster).container_instances += 1;
         self.ecs.hosts.put(id, host);
         self.emit(Event::InstanceRegistered { instance: id, cluster, cpu, memory_mib, gpu });
     }

@@ -12,6 +12,7 @@ mod managed_instances;
 mod managed_scaling;
 mod placement;
 mod profile;
+mod provider_status;
 mod providers;
 mod queue;
 mod replicas;
@@ -19,6 +20,7 @@ mod room;
 mod run_task;
 mod services;
 mod shrink;
+mod tally;
 mod tasks;
 mod vacancy;
 mod zones;
@@ -32,18 +34,23 @@ pub use hosts::Host;
 pub use lack::{Lack, Misfit};
 pub use managed_instances::{Bought, Fleet, Launched, ManagedInstance, Verdict};
 pub use managed_scaling::{Decision, Metric};
-use plimsoll_model::{ClusterName, Family, GroupName, ProviderName, Time};
+use plimsoll_model::{ClusterName, Family, GroupName, ProviderName, Seconds, Time};
 pub use profile::{Definition, Placement, Profile};
+pub use provider_status::{ProviderStatus, Standing, UpdateStatus};
 pub use providers::Provider;
 pub use run_task::{RunTask, Started};
 use serde::{Deserialize, Serialize};
 pub use services::{Request, Service};
+pub use tally::{Tally, TaskCounts};
 pub use tasks::{Task, TaskState};
 pub use vacancy::{Supplier, Vacancy};
 
 use crate::Cloud;
 use crate::ec2::InstanceId;
 use crate::table::{Table, ids};
+
+/// How long a deleted cluster or provider can still be described.
+const INACTIVE_FOR: Seconds = Seconds::HOUR;
 
 ids! {
     ClusterId,
@@ -85,6 +92,10 @@ crate::rows::state! {
 struct Index {
     clusters: BTreeMap<ClusterName, ClusterId>,
     providers: BTreeMap<ProviderName, ProviderId>,
+    /// The latest to be deleted of each name.
+    deleted_clusters: BTreeMap<ClusterName, ClusterId>,
+    deleted_providers: BTreeMap<ProviderName, ProviderId>,
+    tallies: BTreeMap<ClusterId, Tally>,
     provider_of_group: BTreeMap<GroupName, ProviderId>,
     revisions: BTreeMap<Family, Vec<DefinitionId>>,
     profiles: profile::Profiles,
@@ -100,6 +111,7 @@ struct Index {
 pub enum Timer {
     Metric(ProviderId),
     QueueTimeout(ProviderId),
+    ProviderChange(ProviderId),
     Service(ServiceId),
     TaskStarts(TaskId),
     TaskStops(TaskId),
@@ -121,6 +133,7 @@ impl Cloud {
         match timer {
             Timer::Metric(provider) => self.run_managed_scaling(provider),
             Timer::QueueTimeout(provider) => self.time_out_queue(provider),
+            Timer::ProviderChange(provider) => self.finish_provider_change(provider),
             Timer::Service(service) => self.reconcile_service(service),
             Timer::TaskStarts(task) => self.task_starts(task),
             Timer::TaskStops(task) => self.finish_stopping(task),
@@ -130,9 +143,17 @@ impl Cloud {
     }
 
     pub(crate) fn reindex_ecs(&mut self) {
+        self.ecs.recount();
         let Ecs { clusters, providers, definitions, profiles, tasks, hosts, index, .. } = &mut self.ecs;
-        index.clusters = clusters.iter().map(|(id, cluster)| (cluster.spec.cluster_name.clone(), id)).collect();
+        for (id, cluster) in clusters.iter() {
+            let names = if cluster.deleted.is_some() { &mut index.deleted_clusters } else { &mut index.clusters };
+            names.insert(cluster.spec.cluster_name.clone(), id);
+        }
         for (id, provider) in providers.iter() {
+            if provider.standing.status == ProviderStatus::Inactive {
+                index.deleted_providers.insert(provider.spec.name.clone(), id);
+                continue;
+            }
             index.providers.insert(provider.spec.name.clone(), id);
             index.provider_of_group.extend(provider.settings().map(|settings| (settings.group(), id)));
         }

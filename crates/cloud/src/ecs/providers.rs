@@ -1,21 +1,23 @@
 //! Capacity providers, and what they set up on their groups.
 
 use std::collections::BTreeSet;
+use std::ops::Bound;
 
 use plimsoll_model::ecs::{CapacityProvider, GroupProvider, ManagedScaling};
 use plimsoll_model::group::{HookResult, LifecycleHook, Transition};
-use plimsoll_model::{Seconds, Violation};
+use plimsoll_model::{ProviderName, Seconds, Violation};
 use serde::{Deserialize, Serialize};
 
 use super::admission::{self, GROUP_FIELD};
 use super::managed_scaling::Scaler;
-use super::{ClusterId, Fleet, ProviderId};
+use super::{ClusterId, Fleet, INACTIVE_FOR, ProviderId, ProviderStatus, Standing};
 use crate::autoscaling::{GroupId, MANAGED_DRAINING_HOOK};
 use crate::{ApiError, Cloud, ErrorCode};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Provider {
     pub spec: CapacityProvider,
+    pub standing: Standing,
     pub group: Option<GroupId>,
     /// Only a Managed Instances provider has one, in place of a group.
     pub fleet: Option<Fleet>,
@@ -50,9 +52,17 @@ impl Provider {
     }
 }
 
+/// Terraform looks for these words.
+fn no_such_provider() -> ApiError {
+    ErrorCode::Client.because(Violation::new("", "The specified capacity provider does not exist.", "check its name"))
+}
+
 impl Cloud {
-    pub fn create_capacity_provider(&mut self, spec: CapacityProvider) -> Result<ProviderId, ApiError> {
-        ErrorCode::Client.if_any(spec.validate())?;
+    /// Creates a provider that can be used at once, as those of a stack that is already deployed can.
+    pub(crate) fn add_provider(&mut self, spec: CapacityProvider) -> Result<ProviderId, ApiError> {
+        let violations = spec.validate();
+        let is_misnamed = violations.first().is_some_and(|violation| violation.path == "name");
+        if is_misnamed { ErrorCode::Client } else { ErrorCode::InvalidParameter }.if_any(violations)?;
         if self.provider_id(spec.name.as_str()).is_some() {
             let message = format!("a capacity provider named `{}` already exists", spec.name);
             return Err(ErrorCode::Client.because(Violation::new("name", message, "give it another name")));
@@ -69,20 +79,96 @@ impl Cloud {
         Ok(id)
     }
 
-    /// Replaces the settings of a group provider. Its group cannot change.
-    pub fn update_capacity_provider(&mut self, id: ProviderId, settings: GroupProvider) -> Result<(), ApiError> {
-        let current = self.provider(id).and_then(|provider| provider.group.zip(provider.settings()));
-        let Some((group, _)) = current.filter(|(_, current)| current.group() == settings.group()) else {
-            let violation = Violation::new(GROUP_FIELD, "a provider's group cannot change", "create another provider");
-            return Err(ErrorCode::InvalidParameter.because(violation));
+    pub(super) fn check_update(&self, id: ProviderId, spec: &CapacityProvider) -> Result<(), ApiError> {
+        let provider = &self.ecs.providers[id];
+        let fixed = |spec: &CapacityProvider| {
+            let template = spec.managed_instances_provider.as_ref().map(|it| &it.instance_launch_template);
+            let group = spec.auto_scaling_group_provider.as_ref().map(GroupProvider::group);
+            (spec.cluster.clone(), group, template.map(|it| (it.capacity_option_type, it.fips_enabled)))
         };
-        let violations = settings.validate().into_iter().map(|v| v.within("auto_scaling_group_provider"));
-        ErrorCode::InvalidParameter.if_any(violations.collect())?;
+        if spec.name != provider.spec.name || fixed(spec) != fixed(&provider.spec) {
+            let message = "a provider's name, cluster, group, capacity option and FIPS mode cannot change";
+            return Err(ErrorCode::InvalidParameter.because(Violation::new("", message, "create another provider")));
+        }
+        let has_stand_in_name = true;
+        ErrorCode::InvalidParameter.if_any(CapacityProvider { has_stand_in_name, ..spec.clone() }.validate())?;
+        if let Some(settings) = &spec.managed_instances_provider {
+            self.select_types(&settings.instance_launch_template)?;
+        }
+        let scales = spec.auto_scaling_group_provider.as_ref().is_some_and(|settings| settings.scaling().is_some());
+        ErrorCode::Client.if_any(Vec::from_iter((scales && provider.clusters.len() > 1).then(|| {
+            let message = format!("`{}` serves several clusters, and managed scaling can serve only one", spec.name);
+            Violation::new("auto_scaling_group_provider.managed_scaling", message, "detach it from the others")
+        })))
+    }
+
+    /// The cloud may have changed since the update was accepted, so it is checked again.
+    pub(super) fn apply_update(&mut self, id: ProviderId, spec: CapacityProvider) -> Result<(), ApiError> {
+        self.check_update(id, &spec)?;
+        let provider = &self.ecs.providers[id];
+        let (Some(group), Some(settings)) = (provider.group, spec.auto_scaling_group_provider) else {
+            let managed_instances_provider = spec.managed_instances_provider;
+            return self.update_fleet(id, CapacityProvider { managed_instances_provider, ..provider.spec.clone() });
+        };
         self.prepare_group(group, &settings)?;
         self.ecs.providers[id].spec.auto_scaling_group_provider = Some(settings);
         self.restart_metric(id);
         Vec::from_iter(self.group_members(group)).into_iter().for_each(|instance| self.sync_protection(instance));
         Ok(())
+    }
+
+    /// A group outlives its provider, with its instances and their protection but without the hook.
+    pub(super) fn remove_provider(&mut self, id: ProviderId) {
+        self.disband_fleet(id);
+        if let Some(group) = self.ecs.providers[id].group.take() {
+            for instance in Vec::from_iter(self.group_members(group).filter(|&member| self.host(member).is_some())) {
+                self.change_host(instance, |host| host.provider = None);
+            }
+            // Refused where the hook or the group has already gone.
+            let _ = self.delete_lifecycle_hook(group, MANAGED_DRAINING_HOOK);
+        }
+        let (provider, index) = (&mut self.ecs.providers[id], &mut self.ecs.index);
+        provider.clusters.clear();
+        provider.settings().and_then(|settings| index.provider_of_group.remove(&settings.group()));
+        index.providers.remove(&provider.spec.name);
+        index.deleted_providers.insert(provider.spec.name.clone(), id);
+    }
+
+    /// The provider of this name, for a command that changes it.
+    pub fn own_provider(&self, name: &str) -> Result<ProviderId, ApiError> {
+        if CapacityProvider::is_fargate(&name.into()) {
+            let message = format!("the capacity provider `{name}` is reserved, and cannot be changed or deleted");
+            return Err(ErrorCode::Client.because(Violation::new("name", message, "detach it from the cluster")));
+        }
+        self.provider_id(name).ok_or_else(no_such_provider)
+    }
+
+    pub fn existing_provider(&self, id: ProviderId) -> Result<&Provider, ApiError> {
+        self.provider(id).filter(|it| it.standing.status != ProviderStatus::Inactive).ok_or_else(no_such_provider)
+    }
+
+    /// A call must name the cluster of a provider that belongs to one, and may name none for any other.
+    pub fn check_provider_scope(&self, id: ProviderId, cluster: Option<ClusterId>) -> Result<(), ApiError> {
+        let CapacityProvider { name, cluster: owner, .. } = &self.existing_provider(id)?.spec;
+        let named = cluster.and_then(|cluster| self.cluster(cluster)).map(|cluster| &cluster.spec.cluster_name);
+        let message = match owner {
+            _ if named == owner.as_ref() => return Ok(()),
+            Some(owner) => format!("the capacity provider `{name}` belongs to the cluster `{owner}`: name that one"),
+            None => format!("the capacity provider `{name}` belongs to the account: name no cluster"),
+        };
+        Err(ErrorCode::Client.because(Violation::new("cluster", message, "correct the call's cluster")))
+    }
+
+    /// The provider of this name, or else one that was deleted lately.
+    pub fn described_provider(&self, name: &str) -> Option<ProviderId> {
+        let is_recent = |&id: &ProviderId| self.now <= self.ecs.providers[id].standing.due + INACTIVE_FOR;
+        self.provider_id(name).or_else(|| self.ecs.index.deleted_providers.get(name).copied().filter(is_recent))
+    }
+
+    /// In order, from the first or from the one that follows `name`.
+    pub fn provider_names_after<'a>(&'a self, name: Option<&str>) -> impl Iterator<Item = &'a ProviderName> + use<'a> {
+        let from = name.map_or(Bound::Unbounded, Bound::Excluded);
+        self.ecs.index.providers.range::<str, _>((from, Bound::Unbounded)).map(|(name, _)| name)
     }
 
     pub fn provider_id(&self, name: &str) -> Option<ProviderId> {
@@ -94,7 +180,7 @@ impl Cloud {
     }
 
     pub fn providers(&self) -> impl Iterator<Item = (ProviderId, &Provider)> {
-        self.ecs.providers.iter()
+        self.ecs.providers.iter().filter(|(_, provider)| provider.standing.status != ProviderStatus::Inactive)
     }
 
     pub fn provider_of_group(&self, group: GroupId) -> Option<ProviderId> {
@@ -105,17 +191,6 @@ impl Cloud {
         if let Some(provider) = self.provider_of_group(group) {
             self.wake_metric(provider);
         }
-    }
-
-    pub(super) fn check_unused(&self, id: ProviderId) -> Result<(), ApiError> {
-        let provider = &self.ecs.providers[id];
-        let name = &provider.spec.name;
-        let is_named = self.services().any(|(_, s)| s.strategy.iter().any(|item| item.capacity_provider == *name));
-        let violation = (is_named || provider.placed + provider.waiting > 0).then(|| {
-            let message = format!("the capacity provider `{name}` is in use and cannot be removed");
-            Violation::new("capacity_providers", message, "move its services and tasks to another provider first")
-        });
-        ErrorCode::ResourceInUse.if_any(Vec::from_iter(violation))
     }
 
     fn unclaimed_group(&self, settings: &GroupProvider) -> Result<GroupId, ApiError> {

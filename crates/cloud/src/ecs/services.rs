@@ -257,6 +257,7 @@ impl Cloud {
         ErrorCode::InvalidParameter.if_any(violations)?;
         let definition = self.definition_id(&spec.task_definition);
         let definition = definition.ok_or_else(|| Self::unknown_definition(&spec.task_definition))?;
+        self.check_usable(strategy.providers())?;
         self.check_fargate(spec.launch_type, strategy, definition)?;
         if self.is_managed(strategy) {
             self.check_managed_definition(definition)?;

@@ -179,15 +179,21 @@ impl Cloud {
         index.profiles.group_mut(task.profile).add(instance, &host.zone);
 
         let (Resources { cpu, memory_mib, gpu, .. }, reason) = (task.size, task.request.purpose);
+        self.ecs.count_task(id, 1);
         self.after_occupancy_change(instance, was_busy, !matches!(reason, Purpose::Daemon), true);
         self.emit(Event::TaskPlaced { task: id, instance, cpu, memory_mib, gpu, reason });
         self.set_timer_in(self.assumptions().ecs.task_start, Timer::TaskStarts(id));
     }
 
     pub(super) fn task_starts(&mut self, id: TaskId) {
-        let Some(task) = self.ecs.tasks.get_mut(id).filter(|task| task.state == TaskState::Pending) else { return };
+        if self.task(id).is_none_or(|task| task.state != TaskState::Pending) {
+            return;
+        }
+        self.ecs.count_task(id, -1);
+        let task = &mut self.ecs.tasks[id];
         (task.state, task.started) = (TaskState::Running, Some(self.now));
         let (service, instance, waited_s) = (task.service, task.instance, self.now - task.request.since);
+        self.ecs.count_task(id, 1);
         self.emit(Event::TaskRunning { task: id, waited_s });
         if let Some(service) = service {
             self.service_task_started(service);
@@ -227,6 +233,7 @@ impl Cloud {
         if self.ecs.tasks[id].state < TaskState::Stopping {
             self.retire_task(id, reason);
         }
+        self.ecs.count_task(id, -1);
         let task = &mut self.ecs.tasks[id];
         (task.state, task.stopped) = (TaskState::Stopped, Some(self.now));
         let (instance, stop) = (task.instance, task.stop.unwrap_or(reason));

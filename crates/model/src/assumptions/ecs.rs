@@ -22,5 +22,9 @@ super::section! {
         scale_in_interval: Seconds = Seconds::MINUTE,
         /// How often a service whose zones are uneven looks for room in the emptier ones.
         zone_rebalance_interval: Seconds = Seconds::MINUTE,
+        /// How long `serve` takes to update or delete a capacity provider. At 0 only the reply shows it in progress.
+        provider_change: Seconds = Seconds::ZERO,
+        /// The same for a change to a cluster's providers, during which another is refused.
+        attachment_change: Seconds = Seconds::ZERO,
     }
 }

@@ -20,5 +20,7 @@ super::section! {
         fee_percent_g: f64 = 7.8,
         /// The same for P and Trainium types.
         fee_percent_p: f64 = 4.8,
+        /// How long a provider that is created through `serve` is `PROVISIONING`, and cannot be used.
+        provider_creation: Seconds = Seconds::ZERO,
     }
 }

@@ -1,7 +1,8 @@
-//! The constraints on a provider that depend on how it is written: on its file's dialect, or on its references being
+//! The constraints on a provider or a cluster that depend on how it is written: on its file's dialect, or on its references being
 //! real ones and not stand-ins.
 
-use super::{CapacityProvider, InstanceLaunchTemplate};
+use super::provider::validate_name;
+use super::{CapacityProvider, Cluster, InstanceLaunchTemplate};
 use crate::{Dialect, Violation};
 
 const TEMPLATE: &str = "managed_instances_provider.instance_launch_template";
@@ -34,6 +35,13 @@ impl CapacityProvider {
         let size = self.managed_instances_provider.as_ref()?.instance_launch_template.storage_size_gib();
         let message = format!("the data volume has {size} GiB, and the newest version of ECS's API takes 10 or more");
         (1..10).contains(&size).then(|| Violation::new(STORAGE_SIZE, message, "use 30 GiB or more").within(TEMPLATE))
+    }
+}
+
+impl Cluster {
+    /// For a name that is no stand-in.
+    pub fn validate_as_written(&self) -> Option<Violation> {
+        validate_name("cluster_name", self.cluster_name.as_str())
     }
 }
 

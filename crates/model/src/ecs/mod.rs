@@ -1,5 +1,6 @@
 //! Clusters, capacity providers, task definitions and services.
 
+mod account_setting;
 mod as_written;
 mod cluster;
 mod fargate;
@@ -12,6 +13,7 @@ mod strategy;
 mod tags;
 mod task_definition;
 
+pub use account_setting::AccountSetting;
 pub use cluster::Cluster;
 pub use fargate::FargateSize;
 pub use managed_instances::*;

@@ -30,6 +30,10 @@ impl Strategy {
         Self(vec![StrategyItem { capacity_provider, base: 0, weight: 1 }])
     }
 
+    pub fn providers(&self) -> impl Iterator<Item = &ProviderName> {
+        self.iter().map(|item| &item.capacity_provider)
+    }
+
     pub fn is_fargate(&self) -> bool {
         !self.is_empty() && self.iter().all(|item| CapacityProvider::is_fargate(&item.capacity_provider))
     }

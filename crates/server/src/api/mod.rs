@@ -1,5 +1,6 @@
 //! The operations, each a function from a request to a reply, both as `plimsoll_wire` spells them.
 
+pub mod ecs;
 pub mod fit;
 pub mod paging;
 pub mod refusal;
@@ -29,6 +30,10 @@ struct Topic {
 
 #[rustfmt::skip]
 static TOPICS: &[Topic] = &[
+    ecs::clusters::TOPIC,
+    ecs::providers::TOPIC,
+    ecs::settings::TOPIC,
+    ecs::tags::TOPIC,
     sts::TOPIC,
 ];
 

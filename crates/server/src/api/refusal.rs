@@ -1,7 +1,7 @@
 //! Why an operation fails, and how each service words that.
 
 use plimsoll_cloud::{ApiError, ErrorCode};
-use plimsoll_model::Errors;
+use plimsoll_model::{Errors, Violation};
 use plimsoll_wire::{Fault, Service};
 
 #[derive(Debug)]
@@ -31,6 +31,11 @@ impl Refusal {
             }
         }
     }
+}
+
+/// For the rules of the model that no command of the cloud applies.
+pub fn refuse_if_any(violations: impl IntoIterator<Item = Violation>) -> Result<(), Refusal> {
+    violations.into_iter().next().map_or(Ok(()), |violation| Err(Refusal::Invalid(violation.message)))
 }
 
 impl From<ApiError> for Refusal {

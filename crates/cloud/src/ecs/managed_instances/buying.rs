@@ -130,7 +130,9 @@ impl Cloud {
         for (instance, mut load) in loads {
             let launched = self.known_instance(instance);
             let mut hosts = models.iter().map(|model| &model.host);
-            let host = hosts.find(|host| host.instance_type == launched.instance_type && host.zone == launched.zone)?;
+            let host = hosts.find(|host| host.instance_type == launched.instance_type && host.zone == launched.zone);
+            // An update of the provider may have ruled its type or zone out.
+            let Some(host) = host else { continue };
             let size = |profile| self.rules(profile).shape.size_on(host.registered);
             let mut free = host.free - load.iter().copied().map(size).sum();
             for (&profile, tasks) in unserved.iter_mut() {

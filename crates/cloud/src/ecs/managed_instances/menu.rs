@@ -21,6 +21,12 @@ pub(super) struct Model {
 #[derive(Clone, Debug, Default)]
 pub(in crate::ecs) struct Menus(BTreeMap<ProviderId, (usize, Arc<[Model]>)>);
 
+impl Menus {
+    pub(super) fn forget(&mut self, id: ProviderId) {
+        self.0.remove(&id);
+    }
+}
+
 /// A model that EC2 will sell now.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Offer<'a> {

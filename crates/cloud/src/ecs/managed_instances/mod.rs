@@ -3,6 +3,7 @@
 //! AWS describes it by its outcomes and publishes no algorithm. This is the plainest one that has those outcomes.
 
 mod buying;
+mod changes;
 mod consolidation;
 mod event;
 mod fee;
@@ -15,7 +16,9 @@ use std::sync::Arc;
 
 pub use event::{Bought, Launched, Verdict};
 pub(super) use menu::Menus;
-use plimsoll_model::ecs::{CapacityProvider, ManagedInstancesProvider, NetworkMode, PropagateTags, Strategy, Tags};
+use plimsoll_model::ecs::{
+    CapacityProvider, InstanceLaunchTemplate, ManagedInstancesProvider, NetworkMode, PropagateTags, Strategy, Tags,
+};
 use plimsoll_model::group::{AgentSettings, BlockDevice, Ebs, LaunchTemplate, VolumeType};
 use plimsoll_model::{ClusterName, Time, TypeName, Violation};
 use serde::{Deserialize, Serialize};
@@ -103,9 +106,7 @@ impl Cloud {
 
     /// Replaces a provider's tags. The instances that it already has keep theirs.
     pub fn tag_capacity_provider(&mut self, id: ProviderId, tags: Tags) -> Result<(), ApiError> {
-        let missing = || Violation::new("", "the capacity provider does not exist", "check its name");
-        let provider = self.provider(id).ok_or_else(|| ErrorCode::Client.because(missing()))?;
-        let spec = CapacityProvider { tags, ..provider.spec.clone() };
+        let spec = CapacityProvider { tags, ..self.existing_provider(id)?.spec.clone() };
         ErrorCode::InvalidParameter.if_any(spec.validate())?;
         let provider = &mut self.ecs.providers[id];
         provider.fleet.iter_mut().for_each(|fleet| fleet.tags = instance_tags(&spec));
@@ -118,15 +119,9 @@ impl Cloud {
         spec: &CapacityProvider,
         settings: &ManagedInstancesProvider,
     ) -> Result<ProviderId, ApiError> {
-        let cluster_name = spec.cluster.clone().unwrap_or_default();
-        let (cluster, asked) = (self.existing_cluster(&cluster_name)?, &settings.instance_launch_template);
-        let zones_field = "managed_instances_provider.instance_launch_template.network_configuration.zones";
-        ErrorCode::InvalidParameter.if_any(self.check_zones(zones_field, &asked.network_configuration.zones))?;
-        let selection = self.catalog.select_managed(asked, self.now);
-        ErrorCode::Client
-            .if_any(Vec::from_iter(selection.none_left().map(|none| none.within(CapacityProvider::REQUIREMENTS))))?;
-        let types = selection.types().iter().map(|kind| kind.name.clone()).collect();
-        let template = self.create_launch_template(own_template(spec, cluster_name, asked.storage_size_gib()))?;
+        let cluster = self.existing_cluster(&spec.cluster.clone().unwrap_or_default())?;
+        let types = self.select_types(&settings.instance_launch_template)?;
+        let template = self.create_launch_template(own_template(spec, &settings.instance_launch_template))?;
         let fleet = Fleet {
             types,
             template: TemplateVersion { template, number: 1 },
@@ -148,6 +143,15 @@ impl Cloud {
         let id = self.ecs.providers.insert(Provider { spec, clusters, fleet: Some(fleet), ..Provider::default() });
         self.ecs.index.providers.insert(name, id);
         Ok(id)
+    }
+
+    pub(super) fn select_types(&self, asked: &InstanceLaunchTemplate) -> Result<Vec<TypeName>, ApiError> {
+        let zones_field = "managed_instances_provider.instance_launch_template.network_configuration.zones";
+        ErrorCode::InvalidParameter.if_any(self.check_zones(zones_field, &asked.network_configuration.zones))?;
+        let selection = self.catalog.select_managed(asked, self.now);
+        ErrorCode::Client
+            .if_any(Vec::from_iter(selection.none_left().map(|none| none.within(CapacityProvider::REQUIREMENTS))))?;
+        Ok(selection.types().iter().map(|kind| kind.name.clone()).collect())
     }
 
     /// A strategy holds one kind of provider, so its first item tells.
@@ -194,9 +198,10 @@ impl Cloud {
     }
 }
 
-fn own_template(spec: &CapacityProvider, cluster: ClusterName, storage_gib: u32) -> LaunchTemplate {
+fn own_template(spec: &CapacityProvider, asked: &InstanceLaunchTemplate) -> LaunchTemplate {
+    let (cluster, storage_gib) = (spec.cluster.clone(), asked.storage_size_gib());
     let ebs = Some(Ebs { volume_size: Some(storage_gib), volume_type: Some(VolumeType::Gp3), ..Ebs::default() });
-    let agent = AgentSettings { cluster: Some(cluster), spot_draining: true, is_managed: true, ..Default::default() };
+    let agent = AgentSettings { cluster, spot_draining: true, is_managed: true, ..Default::default() };
     LaunchTemplate {
         launch_template_name: format!("ecs-managed-instances-{}", spec.name).into(),
         block_device_mappings: vec![BlockDevice { device_name: Some("/dev/xvda".to_owned()), ebs }],

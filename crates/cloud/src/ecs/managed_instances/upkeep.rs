@@ -141,7 +141,7 @@ impl Cloud {
         is_on.then_some((self.fleet(id)?.size * REPAIR_PERCENT / 100).max(1))
     }
 
-    fn repair(&mut self, id: ProviderId) -> Option<()> {
+    pub(super) fn repair(&mut self, id: ProviderId) -> Option<()> {
         while (self.fleet(id)?.repairing.len() as u32) < self.repair_budget(id)? {
             let fleet = self.fleet_mut(id)?;
             let instance = fleet.impaired.pop_first()?;
