@@ -36,7 +36,7 @@ pub struct InstanceType {
     pub ebs_mbps: u32,
     pub local_storage: Option<LocalStorage>,
     pub accelerator: Option<Accelerator>,
-    pub(crate) runs_on_xen: bool,
+    pub runs_on_xen: bool,
     /// The last letters of the zones that offer it.
     pub(crate) zone_letters: &'static str,
 }
@@ -45,6 +45,10 @@ impl InstanceType {
     /// Such as `m5`.
     pub fn family(&self) -> &str {
         family_of(self.name.as_str())
+    }
+
+    pub fn is_mac(&self) -> bool {
+        self.family().starts_with("mac")
     }
 
     pub fn on_demand_rate(&self) -> Option<Rate> {

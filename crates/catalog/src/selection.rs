@@ -97,7 +97,7 @@ impl<'a> Selection<'a> {
     #[must_use]
     pub fn with_architecture(mut self, architecture: Architecture) -> Self {
         self.remove(Requirement::Architecture, architecture, |t| {
-            let suffix = if t.family().starts_with("mac") { "_mac" } else { "" };
+            let suffix = if t.is_mac() { "_mac" } else { "" };
             (t.architecture != architecture || !suffix.is_empty()).then(|| format!("is {}{suffix}", t.architecture))
         });
         self

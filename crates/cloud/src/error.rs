@@ -15,6 +15,7 @@ pub enum ErrorCode {
     InvalidParameterValue,
     LimitExceeded,
     ObjectNotFound,
+    OperationNotPermitted,
     ResourceInUse,
     ScalingActivityInProgress,
     ServiceNotFound,

@@ -24,6 +24,6 @@ pub use api::{ProviderFile, load_provider};
 pub use linting::{Grouping, stacks_to_check};
 pub use scenario::{Overrides, load};
 pub use sources::{find_stacks, may_be_stack};
-pub use stack::{Loaded, Parameters, load_stack, read_stack};
+pub use stack::{Loaded, Parameters, load_stack, read_boot, read_stack};
 pub use terraform::plan::{may_hold_secrets, parse as parse_plan};
 pub use terraform::source::outputs as terraform_outputs;

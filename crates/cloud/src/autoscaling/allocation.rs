@@ -156,7 +156,9 @@ impl Cloud {
     }
 
     fn refusal(&self, offer: &Offer, quote: &Quote, purchase: Purchase, zone: &Zone) -> Option<Refusal> {
-        if let Some(image) = offer.foreign_image {
+        if self.template(offer.template.template).is_some_and(|template| template.is_deleted) {
+            Some(Refusal::TemplateDeleted)
+        } else if let Some(image) = offer.foreign_image {
             Some(Refusal::WrongArchitecture { image })
         } else if let Some(max) = quote.max_price.filter(|&max| quote.rate > max) {
             Some(Refusal::AboveMaxPrice { price: quote.rate, max })

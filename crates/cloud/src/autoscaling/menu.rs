@@ -5,7 +5,7 @@ use std::sync::Arc;
 use plimsoll_catalog::{InstanceType, Selection};
 use plimsoll_model::group::{self, CapacityType, InstancesDistribution, LaunchTemplate, Override, TerminationPolicy};
 use plimsoll_model::requirements::InstanceRequirements;
-use plimsoll_model::{Architecture, Rate, Time, TypeName, Violation, Zone};
+use plimsoll_model::{Architecture, Rate, TemplateName, Time, TypeName, Violation, Zone};
 
 use crate::Cloud;
 use crate::ec2::TemplateVersion;
@@ -87,6 +87,14 @@ impl Cloud {
         }
         self.wake_groups();
         Ok(())
+    }
+
+    /// The template stays the same one, so the menus do too.
+    pub(crate) fn groups_rename_template(&mut self, from: &TemplateName, to: &TemplateName) {
+        for id in Vec::from_iter(self.autoscaling.ids.values().copied()) {
+            let names = self.autoscaling.groups[id].spec.template_names_mut();
+            names.filter(|name| *name == from).for_each(|name| name.clone_from(to));
+        }
     }
 
     fn add_offers(

@@ -63,7 +63,10 @@ impl Event {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
+    /// The group or provider that it belongs to.
     Requested,
+    /// A call to EC2, which its group learns of only by a health check.
+    Terminated,
     Interrupted,
     Failed,
 }
@@ -72,6 +75,7 @@ impl fmt::Display for Ending {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Requested => "Its owner terminated it.",
+            Self::Terminated => "It was terminated through EC2.",
             Self::Interrupted => "EC2 took the Spot Instance back.",
             Self::Failed => "It failed, as the scenario scheduled.",
         })

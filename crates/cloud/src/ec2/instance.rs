@@ -5,12 +5,12 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use plimsoll_model::group::{AgentSettings, Claim, LaunchTemplate};
-use plimsoll_model::{Purchase, Rate, Seconds, Time, TypeName, Usd, Zone};
+use plimsoll_model::{Purchase, Rate, Seconds, Time, TypeName, Usd, Violation, Zone};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{Ending, Event, PoolId, TemplateVersion, Timer};
 use crate::autoscaling::GroupId;
-use crate::{Cloud, Id, Luck};
+use crate::{ApiError, Cloud, ErrorCode, Id, Luck};
 
 /// Reads and is stored as EC2 writes it: `i-0000000000000002a`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -139,6 +139,17 @@ impl Cloud {
     /// The instances that are not terminated, oldest first.
     pub fn live_instances(&self) -> impl ExactSizeIterator<Item = (InstanceId, &Instance)> {
         self.ec2.live.iter().map(|&id| (id, &self.ec2.instances[id]))
+    }
+
+    /// Ends instances at once, whatever their hooks, protection and tasks. Only ECS may end a Managed Instance.
+    pub fn terminate_instances(&mut self, ids: &[InstanceId]) -> Result<(), ApiError> {
+        let managed = ids.iter().filter(|&&id| self.managed_instance(id).is_some()).map(|id| {
+            let message = format!("The instance '{id}' is managed by ecs.amazonaws.com and may not be terminated.");
+            Violation::new("instance_ids", message, "drain it, or scale its tasks in")
+        });
+        ErrorCode::OperationNotPermitted.if_any(managed.collect())?;
+        ids.iter().for_each(|&id| self.end_instance(id, Ending::Terminated));
+        Ok(())
     }
 
     pub(crate) fn known_instance(&self, id: InstanceId) -> &Instance {

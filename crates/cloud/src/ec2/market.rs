@@ -1,6 +1,7 @@
 //! What EC2 will sell at the moment, and for how much.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use plimsoll_catalog::{InstanceType, UnknownType};
 use plimsoll_model::{Architecture, Purchase, Rate, Time, TypeName, Violation, Zone};
@@ -25,6 +26,7 @@ pub enum Refusal {
         max: Rate,
     },
     NotOffered,
+    TemplateDeleted,
     WrongArchitecture {
         image: Architecture,
     },
@@ -36,7 +38,7 @@ pub enum Refusal {
 impl Refusal {
     /// Whether waiting may help.
     pub fn can_pass(self) -> bool {
-        !matches!(self, Self::NotOffered | Self::WrongArchitecture { .. })
+        !matches!(self, Self::NotOffered | Self::TemplateDeleted | Self::WrongArchitecture { .. })
     }
 }
 
@@ -47,6 +49,7 @@ impl fmt::Display for Refusal {
             Self::NoReservation => f.write_str("has no free capacity reservation"),
             Self::AboveMaxPrice { price, max } => write!(f, "costs {price}, above the maximum of {max}"),
             Self::NotOffered => f.write_str("is not on offer"),
+            Self::TemplateDeleted => f.write_str("has a launch template that was deleted"),
             Self::WrongArchitecture { image } => write!(f, "cannot run the {image} image"),
             Self::Quota { instances } => write!(f, "would pass the account's quota of {instances} instances"),
         }
@@ -58,6 +61,22 @@ impl Cloud {
     pub fn spot_price(&self, instance_type: &TypeName, zone: &Zone, at: Time) -> Option<Rate> {
         let listed = self.catalog.spot(instance_type.as_str(), zone)?.price_at(at);
         Some(Rate::from_dollars(listed.dollars() * self.spike_factor(instance_type, zone, at)))
+    }
+
+    /// The price that a pool had as `period` began and each one since, oldest first, with the time that it took effect.
+    pub fn spot_price_history(
+        &self,
+        instance_type: &TypeName,
+        zone: &Zone,
+        period: RangeInclusive<Time>,
+    ) -> Vec<(Time, Rate)> {
+        let next = |&at: &Time| {
+            self.next_price_change(instance_type, zone, at).into_iter().chain(self.next_spike_edge(at)).min()
+        };
+        let times = std::iter::successors(Some(Time::ZERO), next).take_while(|at| at <= period.end());
+        let mut prices = Vec::from_iter(times.filter_map(|at| Some((at, self.spot_price(instance_type, zone, at)?))));
+        prices.dedup_by_key(|(_, price)| *price);
+        prices.split_off(prices.partition_point(|(at, _)| at <= period.start()).saturating_sub(1))
     }
 
     /// When a pool's recorded price next changes.

@@ -79,7 +79,7 @@ impl Cloud {
 
     pub(crate) fn reindex_ec2(&mut self) {
         let ec2 = &mut self.ec2;
-        ec2.template_ids = ec2.templates.iter().map(|(id, template)| (template.name.clone(), id)).collect();
+        ec2.template_ids = ec2.templates.iter().map(|(id, template)| (template.key(id), id)).collect();
         ec2.pool_ids =
             ec2.pools.iter().map(|(id, pool)| ((pool.instance_type.clone(), pool.zone.clone()), id)).collect();
         let live = || ec2.instances.iter().filter(|(_, instance)| instance.terminated.is_none());

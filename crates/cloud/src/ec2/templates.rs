@@ -1,9 +1,10 @@
 //! Launch templates and their versions.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use plimsoll_model::group::LaunchTemplate;
-use plimsoll_model::{TemplateName, Violation};
+use plimsoll_model::{TemplateName, Time, Violation};
 use serde::{Deserialize, Serialize};
 
 use crate::table::ids;
@@ -16,9 +17,37 @@ ids! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Template {
     pub name: TemplateName,
-    /// Version 1 comes first.
-    pub versions: Vec<Arc<LaunchTemplate>>,
+    pub created: Time,
     pub default_version: u32,
+    /// A deleted template is kept for the groups and instances that refer to it.
+    pub is_deleted: bool,
+    /// Version 1 comes first. Deleted ones are kept too.
+    versions: Vec<Arc<LaunchTemplate>>,
+    deleted_versions: BTreeSet<u32>,
+}
+
+impl Template {
+    /// What groups refer to it by. That is its name until it is deleted, which frees the name for another.
+    pub fn key(&self, id: TemplateId) -> TemplateName {
+        if self.is_deleted { format!("{} (deleted, {})", self.name, id.0).into() } else { self.name.clone() }
+    }
+
+    pub fn has_version(&self, number: u32) -> bool {
+        (1..=self.versions.len()).contains(&(number as usize)) && !self.deleted_versions.contains(&number)
+    }
+
+    pub fn latest_version(&self) -> u32 {
+        (1..=self.versions.len() as u32).rfind(|&number| self.has_version(number)).unwrap_or(self.default_version)
+    }
+
+    /// The number of `$Latest`, of `$Default`, or of a numbered version that exists.
+    pub fn version(&self, text: &str) -> Option<u32> {
+        match text {
+            "$Default" => Some(self.default_version),
+            "$Latest" => Some(self.latest_version()),
+            _ => text.parse().ok().filter(|&number| self.has_version(number)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -40,8 +69,14 @@ impl Cloud {
                 "rename one",
             )));
         }
-        let template = Template { name: name.clone(), versions: vec![Arc::new(data)], default_version: 1 };
-        let id = self.ec2.templates.insert(template);
+        let id = self.ec2.templates.insert(Template {
+            name: name.clone(),
+            created: self.now,
+            default_version: 1,
+            is_deleted: false,
+            versions: vec![Arc::new(data)],
+            deleted_versions: BTreeSet::new(),
+        });
         self.ec2.template_ids.insert(name, id);
         Ok(id)
     }
@@ -52,13 +87,48 @@ impl Cloud {
         let latest = self.find_template(&data.launch_template_name, Some("$Latest"));
         let latest = latest.map_err(|violation| ErrorCode::InvalidParameterValue.because(violation))?;
         self.change_template(latest.template, |template| template.versions.push(Arc::new(data)))?;
-        Ok(latest.number + 1)
+        Ok(self.ec2.templates[latest.template].latest_version())
     }
 
     pub fn modify_launch_template(&mut self, name: &TemplateName, default_version: &str) -> Result<(), ApiError> {
         let version = self.find_template(name, Some(default_version));
         let version = version.map_err(|violation| ErrorCode::InvalidParameterValue.because(violation))?;
         self.change_template(version.template, |template| template.default_version = version.number)
+    }
+
+    /// Groups that use it keep their instances, and fail to launch more until they are given another.
+    pub fn delete_launch_template(&mut self, id: TemplateId) {
+        let Some(template) = self.ec2.templates.get_mut(id).filter(|template| !template.is_deleted) else { return };
+        template.is_deleted = true;
+        let (name, key) = (template.name.clone(), template.key(id));
+        self.ec2.template_ids.remove(&name);
+        self.ec2.template_ids.insert(key.clone(), id);
+        self.groups_rename_template(&name, &key);
+    }
+
+    pub fn delete_launch_template_version(&mut self, version: TemplateVersion) -> Result<(), ApiError> {
+        let TemplateVersion { template: id, number } = version;
+        let (message, help) = match self.template(id).filter(|template| template.has_version(number)) {
+            None => ("The launch template version does not exist.", "check its number"),
+            Some(template) if template.default_version == number => {
+                ("The default version cannot be deleted.", "make another version the default, or delete the template")
+            }
+            Some(_) => return self.change_template(id, |template| template.deleted_versions.extend([number])),
+        };
+        Err(ErrorCode::InvalidParameterValue.because(Violation::new("", message, help)))
+    }
+
+    /// Those that are not deleted, oldest first.
+    pub fn launch_templates(&self) -> impl Iterator<Item = (TemplateId, &Template)> {
+        self.ec2.templates.iter().filter(|(_, template)| !template.is_deleted)
+    }
+
+    pub fn template_id(&self, name: &str) -> Option<TemplateId> {
+        self.ec2.template_ids.get(name).copied()
+    }
+
+    pub fn template(&self, id: TemplateId) -> Option<&Template> {
+        self.ec2.templates.get(id)
     }
 
     pub fn launch_template(&self, name: &str) -> Option<&Template> {
@@ -79,15 +149,12 @@ impl Cloud {
             return Err(Violation::new("", message, "declare it, or correct the name"));
         };
         let template = &self.ec2.templates[id];
-        let latest = template.versions.len() as u32;
-        let number = match version {
-            None | Some("$Default") => template.default_version,
-            Some("$Latest") => latest,
-            Some(text) => text.parse().ok().filter(|number| (1..=latest).contains(number)).ok_or_else(|| {
-                let message = format!("the launch template `{name}` has no version `{text}`");
-                Violation::new("", message, format!("use `$Latest`, `$Default` or a number up to {latest}"))
-            })?,
-        };
+        let text = version.unwrap_or("$Default");
+        let number = template.version(text).ok_or_else(|| {
+            let message = format!("the launch template `{name}` has no version `{text}`");
+            let latest = template.latest_version();
+            Violation::new("", message, format!("use `$Latest`, `$Default` or a number up to {latest}"))
+        })?;
         Ok(TemplateVersion { template: id, number })
     }
 

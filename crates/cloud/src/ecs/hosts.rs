@@ -173,7 +173,9 @@ impl Cloud {
         if self.host(id).is_none() {
             return;
         }
-        let is_reclaimed = |ending| ending != Ending::Requested && self.known_instance(id).interrupted_at.is_some();
+        let is_reclaimed = |ending| {
+            matches!(ending, Ending::Interrupted | Ending::Failed) && self.known_instance(id).interrupted_at.is_some()
+        };
         let is_spot = self.known_instance(id).ending.is_some_and(is_reclaimed);
         self.change_host(id, |host| (host.is_leaving, host.drain) = (true, host.drain.or(Some(Drain::Terminating))));
         while let Some(&task) = self.ecs.hosts[id].tasks.last() {

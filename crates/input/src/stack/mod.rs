@@ -5,6 +5,7 @@
 
 mod agent;
 mod assemble;
+mod boot;
 mod capacity;
 mod complete;
 pub(crate) mod constraints;
@@ -31,6 +32,7 @@ use std::collections::BTreeMap;
 
 use plimsoll_model::{Handling, Written};
 
+pub use self::boot::read_boot;
 pub(crate) use self::doubts::Doubts;
 pub(crate) use self::draft::name_in;
 pub use self::load::{Loaded, load_stack, read_stack};

@@ -116,6 +116,17 @@ impl Group {
         self.template().map(|template| &template.launch_template_name).or(self.launch_configuration_name.as_ref())
     }
 
+    /// Every place where it names a launch template or launch configuration.
+    pub fn template_names_mut(&mut self) -> impl Iterator<Item = &mut TemplateName> {
+        let mixed = self.mixed_instances_policy.iter_mut().flat_map(|mixed| {
+            let MixedLaunchTemplate { launch_template_specification, overrides } = &mut mixed.launch_template;
+            let of_overrides = overrides.iter_mut().filter_map(|entry| entry.launch_template_specification.as_mut());
+            of_overrides.chain([launch_template_specification])
+        });
+        let templates = mixed.chain(&mut self.launch_template).map(|template| &mut template.launch_template_name);
+        templates.chain(&mut self.launch_configuration_name)
+    }
+
     pub fn overrides(&self) -> &[Override] {
         self.mixed_instances_policy.as_ref().map_or(&[], |mixed| &mixed.launch_template.overrides)
     }

@@ -1,11 +1,13 @@
 //! The operations, each a function from a request to a reply, both as `plimsoll_wire` spells them.
 
+pub mod ec2;
 pub mod ecs;
 pub mod fit;
 pub mod paging;
 pub mod refusal;
 pub mod request;
 
+mod ssm;
 mod sts;
 
 use plimsoll_cloud::Event;
@@ -34,12 +36,30 @@ static TOPICS: &[Topic] = &[
     ecs::providers::TOPIC,
     ecs::settings::TOPIC,
     ecs::tags::TOPIC,
+    ec2::images::TOPIC,
+    ec2::instances::TOPIC,
+    ec2::network::TOPIC,
+    ec2::spot::TOPIC,
+    ec2::tags::TOPIC,
+    ec2::templates::TOPIC,
+    ec2::types::TOPIC,
+    ec2::versions::TOPIC,
+    ssm::TOPIC,
     sts::TOPIC,
 ];
 
 /// Whether the server answers this operation itself.
 pub fn owns(operation: Operation) -> bool {
     handler(operation).is_some()
+}
+
+/// Whether a call that the server could answer is about things that it does not have, and another emulator may.
+pub fn is_foreign(account: &Account, operation: Operation, input: &Value) -> bool {
+    match operation.service.name {
+        "ec2" => ec2::foreign::is_foreign(account, operation.name, &Request(input.clone())),
+        "ssm" => ssm::is_foreign(account, &Request(input.clone())),
+        _ => false,
+    }
 }
 
 fn handler(operation: Operation) -> Option<Handler> {
@@ -50,6 +70,7 @@ fn handler(operation: Operation) -> Option<Handler> {
 pub(crate) fn call(account: &mut Account, operation: Operation, input: Value) -> Result<Value, Fault> {
     let unknown = || Fault::new("InvalidAction", format!("plimsoll does not answer {}", operation.name));
     let handler = handler(operation).ok_or_else(unknown)?;
+    ec2::stop_dry_run(&input)?;
     let output = handler(account, &Request(input)).map_err(|refusal| refusal.into_fault(operation.service))?;
     // So every reply that any test gets has been held against the model.
     debug_assert_eq!(operation.audit(&output), Ok(()), "in the reply to {}", operation.name);
