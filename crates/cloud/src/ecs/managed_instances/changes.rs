@@ -32,7 +32,7 @@ impl Cloud {
 
     /// Ends a provider's instances with whatever runs on them, and the tasks that wait for more.
     pub(in crate::ecs) fn disband_fleet(&mut self, id: ProviderId) -> Option<()> {
-        self.ecs.providers[id].fleet.take()?;
+        let fleet = self.ecs.providers[id].fleet.take()?;
         for task in Vec::from_iter(self.waiting_tasks(id)) {
             self.end_task(task, Stop::Requested);
         }
@@ -40,6 +40,7 @@ impl Cloud {
             self.end_instance(instance, Ending::Requested);
         }
         self.ecs.index.menus.forget(id);
+        self.delete_launch_template(fleet.template.template);
         Some(())
     }
 

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{batch, includes, missing, names, paged, paging, tags};
 use crate::Account;
+use crate::api::ec2::network::zones_of;
 use crate::api::fit::{fit, overlay};
 use crate::api::refusal::refuse_if_any;
 use crate::api::{Refusal, Reply, Request, Topic, request};
@@ -62,6 +63,7 @@ fn create(account: &mut Account, request: &Request) -> Reply {
     document["tags"] = json!([]);
     let mut spec = CapacityProvider { tags: tags::requested(request)?, ..read(&document)? };
     spec.cluster = request.text("cluster").map(|text| names::name(account, names::CLUSTER, text).into());
+    find_zones(account, &mut spec)?;
     let id = account.cloud.create_capacity_provider(spec)?;
     if let Some(block) = request.0.get(MANAGED) {
         account.records.put(&BLOCKS, request.name("name"), &Blocks { latest: block.clone(), previous: None });
@@ -97,7 +99,7 @@ fn update(account: &mut Account, request: &Request) -> Reply {
             new.instance_launch_template.network_configuration =
                 old.instance_launch_template.network_configuration.clone();
         }
-        _ => {}
+        _ => find_zones(account, &mut spec)?,
     }
     let name = spec.name.clone();
     account.cloud.update_capacity_provider(id, spec)?;
@@ -125,6 +127,14 @@ fn read(document: &Value) -> Result<CapacityProvider, Refusal> {
     let spec: CapacityProvider = request::read(document)?;
     refuse_if_any(spec.validate_as_written(Dialect::Api))?;
     Ok(spec)
+}
+
+fn find_zones(account: &Account, spec: &mut CapacityProvider) -> Result<(), Refusal> {
+    if let Some(settings) = &mut spec.managed_instances_provider {
+        let network = &mut settings.instance_launch_template.network_configuration;
+        network.zones = zones_of(account, network.subnets.iter().map(String::as_str))?;
+    }
+    Ok(())
 }
 
 /// The provider that a write is for. An ARN needs no cluster beside it, and Terraform deletes that way.
