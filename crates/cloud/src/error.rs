@@ -18,6 +18,7 @@ pub enum ErrorCode {
     OperationNotPermitted,
     ResourceInUse,
     ScalingActivityInProgress,
+    ServiceNotActive,
     ServiceNotFound,
     UpdateInProgress,
     ValidationError,

@@ -1,12 +1,12 @@
 //! Draining an instance, and managed draining's hold on one that its group terminates.
 
 use plimsoll_model::group::HookResult;
-use plimsoll_model::{Seconds, Violation};
+use plimsoll_model::Seconds;
 
 use super::{Drain, Event, Stop, Timer};
 use crate::autoscaling::MANAGED_DRAINING_HOOK;
 use crate::ec2::InstanceId;
-use crate::{ApiError, Cloud, ErrorCode};
+use crate::{ApiError, Cloud};
 
 /// Well inside the hook's timeout of an hour.
 const HEARTBEAT: Seconds = Seconds::minutes(30);
@@ -14,10 +14,7 @@ const HEARTBEAT: Seconds = Seconds::minutes(30);
 impl Cloud {
     /// Sets an instance to `DRAINING`, or back to `ACTIVE`. One that is being terminated goes on draining.
     pub fn update_container_instance_state(&mut self, id: InstanceId, is_draining: bool) -> Result<(), ApiError> {
-        let Some(host) = self.host(id) else {
-            let message = format!("{id} is not a container instance");
-            return Err(ErrorCode::InvalidParameter.because(Violation::new("", message, "wait for it to register")));
-        };
+        let host = self.existing_host(id)?;
         if is_draining {
             self.drain(id, Drain::Requested);
         } else if host.drain.is_some() && !host.is_leaving {

@@ -1,12 +1,12 @@
 //! Tasks that need no instance.
 
 use plimsoll_model::ecs::{FargateSize, LaunchType, Strategy};
-use plimsoll_model::{Architecture, Purchase, Rate, Seconds, Time, Violation};
+use plimsoll_model::{Architecture, Purchase, Rate, Resources, Seconds, Time, Violation};
 use serde::{Deserialize, Serialize};
 
 use super::room::Scope;
 use super::tasks::Rejection;
-use super::{DefinitionId, Event, ProfileId, ProviderId, Request, ServiceId, Task, TaskId, TaskState, Timer};
+use super::{Event, ProfileId, ProviderId, Request, ServiceId, Task, TaskId, TaskState, Timer};
 use crate::{ApiError, Cloud, ErrorCode};
 
 /// What Fargate set aside for a task, and on what terms.
@@ -65,14 +65,12 @@ impl Cloud {
         }
     }
 
-    /// Refuses a definition that fits no size, if this launch type and strategy send it to Fargate.
+    /// Refuses a task that fits no size, if this launch type and strategy send it to Fargate.
     pub(super) fn check_fargate(
-        &self,
         launch_type: Option<LaunchType>,
         strategy: &Strategy,
-        definition: DefinitionId,
+        needs: Resources,
     ) -> Result<(), ApiError> {
-        let needs = self.ecs.definitions[definition].shape.size;
         if !strategy.leads_to_fargate(launch_type) || FargateSize::holding(needs).is_some() {
             return Ok(());
         }
@@ -108,7 +106,7 @@ impl Cloud {
         let billed_from = quota.take(self.now, assumed.launch_burst, assumed.launch_rate) + assumed.provisioning;
 
         let definition = &self.ecs.definitions[self.ecs.profiles[self.ecs.tasks[id].profile].definition];
-        let size = FargateSize::holding(definition.shape.size).unwrap_or(FargateSize::LARGEST);
+        let size = FargateSize::holding(self.ecs.tasks[id].size).unwrap_or(FargateSize::LARGEST);
         let list = self.catalog().fargate_rate(size, definition.shape.architecture.unwrap_or(Architecture::X86_64));
         let percent = if is_spot { 100_u32.saturating_sub(assumed.spot_discount_percent) } else { 100 };
         let rate = list.scaled(percent.into(), 100);
@@ -119,6 +117,7 @@ impl Cloud {
         task.fargate = Some(FargateTask { purchase, size, rate, storage_rate, billed_from });
         let (FargateSize { cpu, memory_mib }, reason) = (size, task.request.purpose);
         self.ecs.count_task(id, 1);
+        self.ecs.list_task(id, true);
         self.emit(Event::FargateTaskLaunched { task: id, purchase, cpu, memory_mib, reason });
         self.set_timer(billed_from + task_start, Timer::TaskStarts(id));
     }

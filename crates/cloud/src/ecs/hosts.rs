@@ -6,13 +6,13 @@ use std::sync::Arc;
 use plimsoll_catalog::InstanceType;
 use plimsoll_model::ecs::{self, Port, Protocol, ZONE_ATTRIBUTE};
 use plimsoll_model::group::LaunchTemplate;
-use plimsoll_model::{Architecture, ClusterName, Resources, Seconds, Time, TypeName, Zone};
+use plimsoll_model::{Architecture, ClusterName, Resources, Seconds, Time, TypeName, Violation, Zone};
 use serde::{Deserialize, Serialize};
 
 use super::room::Scope;
 use super::{ClusterId, Drain, Event, ProviderId, Stop, TaskId};
-use crate::Cloud;
 use crate::ec2::{Ending, InstanceId};
+use crate::{ApiError, Cloud, ErrorCode};
 
 const MAX_RESERVED_PORTS: usize = 100;
 
@@ -55,6 +55,18 @@ impl Host {
         }
     }
 
+    /// Each attribute's name and value, ECS's own first.
+    pub fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
+        let own = [ZONE_ATTRIBUTE, "ecs.instance-type", "ecs.cpu-architecture", "ecs.os-type", "ecs.os-family"];
+        let custom = self.attributes.keys().map(String::as_str).filter(move |name| !own.contains(name));
+        own.into_iter().chain(custom).filter_map(|name| Some((name, self.attribute(name)?)))
+    }
+
+    /// The ports that it had taken when it registered.
+    pub fn agent_ports(&self) -> &[Port] {
+        &self.ports[..self.agent_ports]
+    }
+
     pub fn has_ports(&self, ports: &[Port]) -> bool {
         ports.is_empty()
             || (self.ports.len() + ports.len() <= MAX_RESERVED_PORTS && ports.iter().all(|p| !self.ports.contains(p)))
@@ -71,7 +83,7 @@ impl Host {
 
     /// The same instance without its tasks.
     pub(super) fn emptied(&self) -> Self {
-        let ports = self.ports[..self.agent_ports].to_vec();
+        let ports = self.agent_ports().to_vec();
         Self { free: self.registered, ports, tasks: Vec::new(), workers: 0, ..self.clone() }
     }
 }
@@ -177,11 +189,40 @@ impl Cloud {
             matches!(ending, Ending::Interrupted | Ending::Failed) && self.known_instance(id).interrupted_at.is_some()
         };
         let is_spot = self.known_instance(id).ending.is_some_and(is_reclaimed);
+        self.remove_host(id, if is_spot { Stop::SpotInterruption } else { Stop::InstanceLost });
+    }
+
+    /// Takes an instance out of its cluster and leaves it running, unless Managed Instances owns it.
+    pub fn deregister_container_instance(&mut self, id: InstanceId, force: bool) -> Result<(), ApiError> {
+        let host = self.existing_host(id)?;
+        if !host.tasks.is_empty() && !force {
+            let message = "The specified container instance has one or more tasks running on it. You must stop these \
+                           tasks before you can deregister the container instance, or use the force option.";
+            return Err(ErrorCode::InvalidParameter.because(Violation::new("force", message, "drain it first")));
+        }
+        if host.is_managed {
+            self.end_instance(id, Ending::Requested);
+        } else {
+            self.remove_host(id, Stop::InstanceLost);
+            self.hold_terminating(id);
+        }
+        Ok(())
+    }
+
+    pub(super) fn existing_host(&self, id: InstanceId) -> Result<&Host, ApiError> {
+        self.host(id).ok_or_else(|| {
+            let message = format!("{id} is not a container instance");
+            ErrorCode::InvalidParameter.because(Violation::new("", message, "wait for it to register"))
+        })
+    }
+
+    fn remove_host(&mut self, id: InstanceId, reason: Stop) {
         self.change_host(id, |host| (host.is_leaving, host.drain) = (true, host.drain.or(Some(Drain::Terminating))));
         while let Some(&task) = self.ecs.hosts[id].tasks.last() {
-            self.end_task(task, if is_spot { Stop::SpotInterruption } else { Stop::InstanceLost });
+            self.end_task(task, reason);
         }
         self.ecs.tally_mut(self.ecs.hosts[id].cluster).container_instances -= 1;
+        self.ecs.list_host(id, false);
         self.ecs.hosts.remove(id);
         self.emit(Event::InstanceDeregistered { instance: id });
     }
@@ -193,17 +234,20 @@ impl Cloud {
         self.ecs.index.room.add(id, &host);
         self.ecs.tally_mut(host.cluster).container_instances += 1;
         self.ecs.hosts.put(id, host);
+        self.ecs.list_host(id, true);
         self.emit(Event::InstanceRegistered { instance: id, cluster, cpu, memory_mib, gpu });
     }
 
     /// Changes an instance's status or provider, and keeps the indexes and the provider's count in step.
     pub(super) fn change_host(&mut self, id: InstanceId, change: impl FnOnce(&mut Host)) {
+        self.ecs.list_host(id, false);
         let host = &mut self.ecs.hosts[id];
         let (was_busy, old_provider) = (host.is_busy(), host.provider);
         self.ecs.index.room.remove(id, host);
         change(host);
         self.ecs.index.room.add(id, host);
         let (is_busy, provider) = (host.is_busy(), host.provider);
+        self.ecs.list_host(id, true);
         self.count_busy(old_provider, was_busy, false);
         self.count_busy(provider, false, is_busy);
     }

@@ -3,11 +3,14 @@
 pub(crate) mod admission;
 mod clusters;
 mod daemons;
+mod definitions;
+mod deployments;
 mod draining;
 mod event;
 mod fargate;
 mod hosts;
 mod lack;
+mod listing;
 mod managed_instances;
 mod managed_scaling;
 mod placement;
@@ -18,6 +21,7 @@ mod queue;
 mod replicas;
 mod room;
 mod run_task;
+mod service_deletion;
 mod services;
 mod shrink;
 mod tally;
@@ -26,16 +30,21 @@ mod vacancy;
 mod zones;
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::OnceLock;
 
 pub use clusters::Cluster;
+pub use definitions::{Definition, DefinitionStatus};
+pub use deployments::Deployment;
+pub use listing::Facet;
+pub use service_deletion::ServiceStatus;
 pub use event::{Drain, Event, Purpose, Stop, Stuck};
 pub use fargate::FargateTask;
 pub use hosts::Host;
 pub use lack::{Lack, Misfit};
 pub use managed_instances::{Bought, Fleet, Launched, ManagedInstance, Verdict};
 pub use managed_scaling::{Decision, Metric};
-use plimsoll_model::{ClusterName, Family, GroupName, ProviderName, Seconds, Time};
-pub use profile::{Definition, Placement, Profile};
+use plimsoll_model::{ClusterName, Family, GroupName, ProviderName, Seconds, ServiceName, Time};
+pub use profile::{Placement, Profile};
 pub use provider_status::{ProviderStatus, Standing, UpdateStatus};
 pub use providers::Provider;
 pub use run_task::{RunTask, Started};
@@ -98,6 +107,8 @@ struct Index {
     tallies: BTreeMap<ClusterId, Tally>,
     provider_of_group: BTreeMap<GroupName, ProviderId>,
     revisions: BTreeMap<Family, Vec<DefinitionId>>,
+    inactive_services: BTreeMap<(ClusterId, ServiceName), ServiceId>,
+    listing: OnceLock<listing::Listing>,
     profiles: profile::Profiles,
     room: room::Room,
     queues: queue::Queues,
@@ -113,6 +124,7 @@ pub enum Timer {
     QueueTimeout(ProviderId),
     ProviderChange(ProviderId),
     Service(ServiceId),
+    DefinitionGoes(DefinitionId),
     TaskStarts(TaskId),
     TaskStops(TaskId),
     Heartbeat(InstanceId),
@@ -135,6 +147,7 @@ impl Cloud {
             Timer::QueueTimeout(provider) => self.time_out_queue(provider),
             Timer::ProviderChange(provider) => self.finish_provider_change(provider),
             Timer::Service(service) => self.reconcile_service(service),
+            Timer::DefinitionGoes(definition) => self.finish_deleting_definition(definition),
             Timer::TaskStarts(task) => self.task_starts(task),
             Timer::TaskStops(task) => self.finish_stopping(task),
             Timer::Heartbeat(instance) => self.hold_terminating(instance),
@@ -144,7 +157,7 @@ impl Cloud {
 
     pub(crate) fn reindex_ecs(&mut self) {
         self.ecs.recount();
-        let Ecs { clusters, providers, definitions, profiles, tasks, hosts, index, .. } = &mut self.ecs;
+        let Ecs { clusters, providers, definitions, profiles, services, tasks, hosts, index, .. } = &mut self.ecs;
         for (id, cluster) in clusters.iter() {
             let names = if cluster.deleted.is_some() { &mut index.deleted_clusters } else { &mut index.clusters };
             names.insert(cluster.spec.cluster_name.clone(), id);
@@ -162,6 +175,9 @@ impl Cloud {
         }
         for (id, profile) in profiles.iter() {
             index.profiles.add(id, profile, &definitions[profile.definition]);
+        }
+        for (id, service) in services.iter().filter(|(_, service)| service.status == ServiceStatus::Inactive) {
+            index.inactive_services.insert((service.cluster, service.spec.service_name.clone()), id);
         }
         for (id, host) in hosts.iter() {
             index.room.add(id, host);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use plimsoll_model::ecs::Preference;
-use plimsoll_model::ecs::query::Subject;
+use plimsoll_model::ecs::query::{Query, Subject};
 use plimsoll_model::{Resources, Zone};
 
 use super::room::{Order, Scope};
@@ -151,6 +151,12 @@ impl Cloud {
             }
             found.unwrap_or(Lack::Combination)
         })
+    }
+
+    /// Whether a container instance passes a filter in the cluster query language.
+    pub fn is_member_of(&self, instance: InstanceId, query: &Query) -> bool {
+        let holds = |host| query.holds(&|subject: &Subject| self.subject_values(subject, instance, host));
+        self.host(instance).is_some_and(|host| holds(host) != Some(false))
     }
 
     /// The agent's version is not modelled, so a test of it keeps no task off.

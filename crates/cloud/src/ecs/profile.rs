@@ -1,24 +1,18 @@
-//! Task definitions, and profiles: all that placement needs to know of a task, stored once for all that share it.
+//! Profiles: all that placement needs to know of a task, stored once for all that share it.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 
 use plimsoll_model::ecs::query::Query;
-use plimsoll_model::ecs::{ConstraintKind, PlacementConstraint, PlacementStrategy, Preference, Shape, TaskDefinition};
-use plimsoll_model::{Violation, Zone};
-use rustc_hash::FxHashMap;
+use plimsoll_model::ecs::{ConstraintKind, PlacementConstraint, PlacementStrategy, Preference, Shape};
+use plimsoll_model::Zone;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::room::Order;
-use super::{ClusterId, DefinitionId, ProfileId};
+use super::{ClusterId, Definition, DefinitionId, ProfileId};
 use crate::ec2::InstanceId;
-use crate::{ApiError, Cloud, ErrorCode, Id};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Definition {
-    pub spec: TaskDefinition,
-    pub revision: u32,
-    pub shape: Shape,
-}
+use crate::{Cloud, Id};
 
 /// What a service, or a call to run tasks, says about where they go.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +25,8 @@ pub struct Placement {
     pub zones: Vec<Zone>,
     /// The tasks may run on Managed Instances, which ranks instances its own way. ECS sets this itself.
     pub is_managed: bool,
+    /// What the tasks need, where overrides make that differ from their definition. ECS sets this itself too.
+    pub shape: Option<Shape>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,7 +65,7 @@ impl Rules {
             _ => None,
         });
         Self {
-            shape: definition.shape.clone(),
+            shape: placement.shape.as_ref().unwrap_or(&definition.shape).clone(),
             zones: placement.zones.clone(),
             is_distinct: constraints().any(|constraint| constraint.kind == ConstraintKind::DistinctInstance),
             is_managed: placement.is_managed,
@@ -132,7 +128,8 @@ pub(super) struct Profiles {
     rules: Vec<Rules>,
     groups: Vec<TaskGroup>,
     group_ids: BTreeMap<(ClusterId, String), usize>,
-    by_definition: FxHashMap<DefinitionId, Vec<ProfileId>>,
+    /// By a hash of their definition and task group, since each call to run tasks may name a group of its own.
+    by_kin: FxHashMap<u64, Vec<ProfileId>>,
 }
 
 impl Profiles {
@@ -145,7 +142,7 @@ impl Profiles {
         });
         self.rules.push(Rules { group, ..Rules::new(&profile.placement, definition) });
         self.has_queries |= !self.rules(id).queries.is_empty();
-        self.by_definition.entry(profile.definition).or_default().push(id);
+        self.by_kin.entry(kin(profile.definition, &profile.placement)).or_default().push(id);
     }
 
     pub fn rules(&self, id: ProfileId) -> &Rules {
@@ -161,38 +158,18 @@ impl Profiles {
     }
 }
 
+fn kin(definition: DefinitionId, placement: &Placement) -> u64 {
+    FxBuildHasher.hash_one((definition, &placement.group))
+}
+
 impl Cloud {
-    pub fn register_task_definition(&mut self, spec: TaskDefinition) -> Result<DefinitionId, ApiError> {
-        ErrorCode::Client.if_any(spec.validate())?;
-        let revisions = self.ecs.index.revisions.entry(spec.family.clone()).or_default();
-        let definition = Definition { revision: revisions.len() as u32 + 1, shape: spec.shape(), spec };
-        let id = self.ecs.definitions.insert(definition);
-        revisions.push(id);
-        Ok(id)
-    }
-
-    /// Finds `family`, which means its latest revision, `family:revision` or an ARN.
-    pub fn definition_id(&self, reference: &str) -> Option<DefinitionId> {
-        let name = reference.rsplit('/').next()?;
-        let (family, revision) = name.split_once(':').map_or((name, None), |(family, number)| (family, Some(number)));
-        let revisions = self.ecs.index.revisions.get(family)?;
-        match revision {
-            Some(number) => revisions.get(number.parse::<usize>().ok()?.checked_sub(1)?).copied(),
-            None => revisions.last().copied(),
-        }
-    }
-
-    pub fn definition(&self, id: DefinitionId) -> Option<&Definition> {
-        self.ecs.definitions.get(id)
-    }
-
     pub fn profile(&self, id: ProfileId) -> Option<&Profile> {
         self.ecs.profiles.get(id)
     }
 
-    pub(super) fn unknown_definition(reference: impl std::fmt::Display) -> ApiError {
-        let message = format!("the task definition `{reference}` does not exist");
-        ErrorCode::Client.because(Violation::new("task_definition", message, "register it first"))
+    /// The task group of a profile's tasks.
+    pub fn task_group(&self, id: ProfileId) -> &str {
+        &self.ecs.index.profiles.group(id).name
     }
 
     pub(super) fn find_profile(
@@ -201,8 +178,11 @@ impl Cloud {
         of: DefinitionId,
         placement: &Placement,
     ) -> Option<ProfileId> {
-        let mut known = self.ecs.index.profiles.by_definition.get(&of)?.iter().copied();
-        known.find(|&id| self.ecs.profiles[id].cluster == cluster && self.ecs.profiles[id].placement == *placement)
+        let mut known = self.ecs.index.profiles.by_kin.get(&kin(of, placement))?.iter().copied();
+        known.find(|&id| {
+            let profile = &self.ecs.profiles[id];
+            (profile.cluster, profile.definition) == (cluster, of) && profile.placement == *placement
+        })
     }
 
     pub(super) fn profile_for(&mut self, cluster: ClusterId, of: DefinitionId, placement: &Placement) -> ProfileId {

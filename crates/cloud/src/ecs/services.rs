@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::admission;
 use super::{ClusterId, DefinitionId, Event, Lack, Misfit, Placement, ProfileId, Purpose, ServiceId, Stop};
-use super::{TaskId, TaskState, Timer};
+use super::{Deployment, ServiceStatus, TaskId, TaskState, Timer};
 use crate::{ApiError, Cloud, ErrorCode};
 
 /// A need for one task, which lasts across attempts until a task runs.
@@ -22,6 +22,8 @@ pub struct Request {
 pub struct Service {
     pub spec: ecs::Service,
     pub cluster: ClusterId,
+    pub status: ServiceStatus,
+    pub created: Time,
     /// 0 for a daemon service, which has a task on every instance.
     pub desired: u32,
     /// Its own or, when it was created, the cluster's; empty if it goes by launch type.
@@ -30,6 +32,10 @@ pub struct Service {
     pub profile: ProfileId,
     /// Counts deployments, from 0.
     pub deployment: u32,
+    /// The recent ones and any that still has tasks, oldest first.
+    pub deployments: Vec<Deployment>,
+    /// When it last reached a steady state.
+    pub steady_at: Option<Time>,
     /// Those that have not begun to stop.
     pub tasks: BTreeSet<TaskId>,
     /// Needs that have no task yet, oldest first.
@@ -38,6 +44,8 @@ pub struct Service {
     pub lack: Option<Lack>,
     task_size: Resources,
     running: u32,
+    pub(super) stopping: u32,
+    pub(super) is_steady: bool,
     pub(super) is_deploying: bool,
     pub(super) is_stuck: bool,
     /// The extra task that evens out its zones.
@@ -74,22 +82,32 @@ impl Cloud {
         if spec.cluster.as_str().is_empty() {
             spec.cluster = ecs::Cluster::DEFAULT_NAME.into();
         }
-        let (cluster, definition) = self.check_service(&spec)?;
-        if self.ecs.clusters[cluster].services.contains_key(&spec.service_name) {
-            let message = format!("the cluster already has a service named `{}`", spec.service_name);
+        let (cluster, definition) = self.check_service(&spec, None)?;
+        if let Some(&other) = self.ecs.clusters[cluster].services.get(&spec.service_name) {
+            let message = match self.ecs.services[other].status {
+                ServiceStatus::Draining => "Unable to Start a service that is still Draining.".to_owned(),
+                _ => format!("the cluster already has a service named `{}`", spec.service_name),
+            };
             return Err(ErrorCode::InvalidParameter.because(Violation::new("service_name", message, "rename one")));
         }
-        let service = Service {
+        self.forget_inactive_service(cluster, &spec.service_name);
+        let mut service = Service {
             cluster,
+            status: ServiceStatus::Active,
+            created: self.now,
             desired: 0,
             strategy: self.strategy_in_effect(cluster, spec.launch_type, &spec.capacity_provider_strategy).clone(),
             profile: self.profile_for(cluster, definition, &self.placement_of(cluster, &spec)),
             deployment: 0,
+            deployments: Vec::new(),
+            steady_at: None,
             tasks: BTreeSet::new(),
             owed: VecDeque::new(),
             lack: None,
             task_size: self.ecs.definitions[definition].shape.size,
             running: 0,
+            stopping: 0,
+            is_steady: false,
             is_deploying: false,
             is_stuck: false,
             rebalancing: None,
@@ -97,6 +115,7 @@ impl Cloud {
             wakes: None,
             spec: spec.clone(),
         };
+        service.begin_deployment(definition, self.now);
         let id = self.ecs.services.insert(service);
         self.ecs.clusters[cluster].daemons.extend(spec.is_daemon().then_some(id));
         self.ecs.clusters[cluster].services.insert(spec.service_name, id);
@@ -107,14 +126,14 @@ impl Cloud {
 
     /// Replaces a service's settings. A new task definition or strategy starts a deployment.
     pub fn update_service(&mut self, id: ServiceId, spec: ecs::Service) -> Result<(), ApiError> {
-        let current = self.existing_service(id)?;
+        let current = self.active_service(id)?;
         if (current.names(), current.spec.is_daemon())
             != ((spec.cluster.clone(), spec.service_name.clone()), spec.is_daemon())
         {
             let message = "a service's name, cluster and scheduling strategy cannot change";
             return Err(ErrorCode::InvalidParameter.because(Violation::new("", message, "create another service")));
         }
-        let (cluster, definition) = self.check_service(&spec)?;
+        let (cluster, definition) = self.check_service(&spec, Some(self.ecs.profiles[current.profile].definition))?;
         let strategy = self.strategy_in_effect(cluster, spec.launch_type, &spec.capacity_provider_strategy).clone();
         let deploys = definition != self.ecs.profiles[current.profile].definition || strategy != current.strategy;
         let profile = self.profile_for(cluster, definition, &self.placement_of(cluster, &spec));
@@ -127,19 +146,9 @@ impl Cloud {
     }
 
     pub fn update_desired_count(&mut self, id: ServiceId, desired: u32) -> Result<(), ApiError> {
-        self.existing_service(id)?;
+        self.active_service(id)?;
         ErrorCode::InvalidParameter.if_any(Vec::from_iter(self.desired_count_violation(desired)))?;
         self.set_desired_count(id, desired);
-        Ok(())
-    }
-
-    pub fn force_new_deployment(&mut self, id: ServiceId) -> Result<(), ApiError> {
-        let (cluster, name) = self.existing_service(id)?.names();
-        let service = &mut self.ecs.services[id];
-        (service.deployment, service.is_deploying, service.rebalancing) = (service.deployment + 1, true, None);
-        self.emit(Event::DeploymentStarted { cluster, service: name });
-        self.wake_service(id, self.now);
-        self.policies_service_changed(id);
         Ok(())
     }
 
@@ -151,8 +160,9 @@ impl Cloud {
         self.ecs.services.get(id)
     }
 
+    /// All but the inactive ones.
     pub fn services(&self) -> impl Iterator<Item = (ServiceId, &Service)> {
-        self.ecs.services.iter()
+        self.ecs.services.iter().filter(|(_, service)| service.status != ServiceStatus::Inactive)
     }
 
     /// Why no instance could ever hold a task of the service, if none of any of its providers could.
@@ -167,7 +177,8 @@ impl Cloud {
 
     pub(crate) fn set_desired_count(&mut self, id: ServiceId, desired: u32) {
         let to = desired.min(self.assumptions().ecs.service_size_limit);
-        let Some(service) = self.service(id).filter(|s| s.desired != to && !s.spec.is_daemon()) else { return };
+        let scales = |service: &&Service| service.status == ServiceStatus::Active && !service.spec.is_daemon();
+        let Some(service) = self.service(id).filter(scales).filter(|service| service.desired != to) else { return };
         let (from, (cluster, service)) = (service.desired, service.names());
         self.ecs.services[id].desired = to;
         self.emit(Event::DesiredCountChanged { cluster, service, from, to });
@@ -197,14 +208,19 @@ impl Cloud {
 
     pub(super) fn reconcile_service(&mut self, id: ServiceId) {
         let Some(service) = self.service(id).filter(|service| service.wakes == Some(self.now)) else { return };
+        if service.status != ServiceStatus::Active {
+            self.ecs.services[id].wakes = None;
+            return self.finish_deleting_service(id);
+        }
         // `wakes` stays set meanwhile, so that the scheduler's own starts and stops do not wake it again.
         let next = if service.spec.is_daemon() { self.reconcile_daemons(id) } else { self.reconcile_replicas(id) };
         self.ecs.services[id].wakes = None;
         next.into_iter().for_each(|at| self.wake_service(id, at));
     }
 
-    pub(super) fn service_task_started(&mut self, id: ServiceId) {
+    pub(super) fn service_task_started(&mut self, id: ServiceId, deployment: u32) {
         let service = &mut self.ecs.services[id];
+        service.recount(deployment, |deployment| deployment.running += 1);
         service.running += 1;
         // A daemon's scheduler looks at every instance, and has nothing to do outside a deployment.
         if !service.spec.is_daemon() || service.is_deploying {
@@ -216,7 +232,9 @@ impl Cloud {
     pub(super) fn service_task_retired(&mut self, id: ServiceId, task_id: TaskId, was: TaskState) {
         let (service, task) = (&mut self.ecs.services[id], &self.ecs.tasks[task_id]);
         service.tasks.remove(&task_id);
-        service.running -= u32::from(was == TaskState::Running);
+        let ran = u32::from(was == TaskState::Running);
+        (service.running, service.stopping) = (service.running - ran, service.stopping + 1);
+        service.recount(task.deployment, |it| (it.tasks, it.running) = (it.tasks - 1, it.running - ran));
         let was_extra = service.rebalancing.take_if(|extra| *extra == task_id).is_some();
         let is_replaced =
             !was_extra && !task.is_daemon() && !matches!(task.stop, Some(Stop::ScaleIn | Stop::Rebalanced));
@@ -231,16 +249,21 @@ impl Cloud {
         self.policies_service_changed(id);
     }
 
-    pub(super) fn complete_deployment(&mut self, id: ServiceId) {
-        if self.ecs.services[id].is_deploying {
-            self.ecs.services[id].is_deploying = false;
-            let (cluster, service) = self.ecs.services[id].names();
-            self.emit(Event::DeploymentCompleted { cluster, service });
-            self.policies_service_changed(id);
+    pub(super) fn service_task_stopped(&mut self, id: ServiceId) {
+        let service = &mut self.ecs.services[id];
+        service.stopping -= 1;
+        if service.status == ServiceStatus::Draining {
+            self.wake_service(id, self.now);
         }
     }
 
-    fn existing_service(&self, id: ServiceId) -> Result<&Service, ApiError> {
+    pub(super) fn active_service(&self, id: ServiceId) -> Result<&Service, ApiError> {
+        let deleted = || Violation::new("service", "Service was not ACTIVE.", "create it again");
+        let active = Some(self.existing_service(id)?).filter(|service| service.status == ServiceStatus::Active);
+        active.ok_or_else(|| ErrorCode::ServiceNotActive.because(deleted()))
+    }
+
+    pub(super) fn existing_service(&self, id: ServiceId) -> Result<&Service, ApiError> {
         let missing = || Violation::new("service", "Service not found.", "check the service's name");
         self.service(id).ok_or_else(|| ErrorCode::ServiceNotFound.because(missing()))
     }
@@ -249,7 +272,8 @@ impl Cloud {
         Violation::outside("desired_count", desired, 0..=self.assumptions().ecs.service_size_limit)
     }
 
-    fn check_service(&self, spec: &ecs::Service) -> Result<(ClusterId, DefinitionId), ApiError> {
+    /// A service may keep the definition that it has `in_use`, though that is no longer active.
+    fn check_service(&self, spec: &ecs::Service, in_use: Option<DefinitionId>) -> Result<(ClusterId, DefinitionId), ApiError> {
         let cluster = self.existing_cluster(&spec.cluster)?;
         let mut violations = admission::of_service(spec, &self.ecs.clusters[cluster].spec, self.provider_specs());
         violations.extend(spec.desired_count.and_then(|desired| self.desired_count_violation(desired)));
@@ -259,6 +283,10 @@ impl Cloud {
         let definition = definition.ok_or_else(|| Self::unknown_definition(&spec.task_definition))?;
         self.check_usable(strategy.providers())?;
         self.check_fargate(spec.launch_type, strategy, definition)?;
+        if in_use != Some(definition) {
+            self.active_definition(definition)?;
+        }
+        Self::check_fargate(spec.launch_type, strategy, self.ecs.definitions[definition].shape.size)?;
         if self.is_managed(strategy) {
             self.check_managed_definition(definition)?;
         }
@@ -276,6 +304,7 @@ impl Cloud {
             constraints: spec.placement_constraints.clone(),
             zones: spec.zones.clone(),
             is_managed: spec.is_daemon() || self.is_managed(strategy),
+            shape: None,
         }
     }
 }

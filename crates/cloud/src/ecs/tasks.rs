@@ -1,5 +1,7 @@
 //! A task's life, from its creation to its stop.
 
+use std::sync::Arc;
+
 use plimsoll_model::{Resources, Seconds, Time, Violation};
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +39,8 @@ pub struct Task {
     pub request: Request,
     pub created: Time,
     pub started: Option<Time>,
+    /// When its desired status became `STOPPED`.
+    pub stopping: Option<Time>,
     pub stopped: Option<Time>,
     /// What it lacked, if it had to wait.
     pub lack: Option<Lack>,
@@ -45,9 +49,16 @@ pub struct Task {
     pub protected_until: Time,
     /// Its service's deployment when it was created.
     pub deployment: u32,
+    /// The label that its caller gave a standalone task.
+    pub started_by: Option<Arc<str>>,
 }
 
 impl Task {
+    /// Its service, if it can be protected from that service's scale-in.
+    pub fn protecting_service(&self) -> Option<ServiceId> {
+        self.service.filter(|_| !self.is_told_to_stop())
+    }
+
     pub fn is_daemon(&self) -> bool {
         self.request.purpose == Purpose::Daemon
     }
@@ -85,17 +96,21 @@ impl Cloud {
 
     /// Protects a service's task from scale-in and deployments for `length`, or lifts that.
     pub fn update_task_protection(&mut self, id: TaskId, length: Option<Seconds>) -> Result<(), ApiError> {
-        let Some(service) = self.existing_task(id)?.service else {
+        Self::check_task_protection(length)?;
+        let Some(service) = self.existing_task(id)?.protecting_service() else {
             let violation = Violation::new("", "TASK_NOT_VALID", "only the tasks of a service can be protected");
             return Err(ErrorCode::InvalidParameter.because(violation));
         };
-        let minutes =
-            length.and_then(|length| Violation::outside("expires_in_minutes", length.0.div_ceil(60), 1..=2880));
-        ErrorCode::InvalidParameter.if_any(Vec::from_iter(minutes))?;
         self.ecs.tasks[id].protected_until = self.now + length.unwrap_or_default();
         self.wake_service(service, self.now);
         self.managed_protection_changed(id);
         Ok(())
+    }
+
+    pub fn check_task_protection(length: Option<Seconds>) -> Result<(), ApiError> {
+        let minutes = length.map(|length| length.0.div_ceil(60));
+        let violation = minutes.and_then(|minutes| Violation::outside("expires_in_minutes", minutes, 1..=2880));
+        ErrorCode::InvalidParameter.if_any(Vec::from_iter(violation))
     }
 
     fn existing_task(&self, id: TaskId) -> Result<&Task, ApiError> {
@@ -127,6 +142,7 @@ impl Cloud {
         let id = self.create_task(profile, scope.provider, service, request);
         self.ecs.tasks[id].lack = Some(lack);
         self.enqueue(id, provider);
+        self.ecs.list_task(id, true);
         self.emit(Event::TaskQueued {
             task: id,
             provider: self.ecs.providers[provider].spec.name.clone(),
@@ -154,14 +170,18 @@ impl Cloud {
             request,
             created: self.now,
             started: None,
+            stopping: None,
             stopped: None,
             lack: None,
             stop: None,
             protected_until: Time::ZERO,
             deployment: service.map_or(0, |service| self.ecs.services[service].deployment),
+            started_by: None,
         });
         if let Some(service) = service {
-            self.ecs.services[service].tasks.insert(id);
+            let service = &mut self.ecs.services[service];
+            service.tasks.insert(id);
+            service.recount(service.deployment, |deployment| deployment.tasks += 1);
         }
         id
     }
@@ -180,6 +200,7 @@ impl Cloud {
 
         let (Resources { cpu, memory_mib, gpu, .. }, reason) = (task.size, task.request.purpose);
         self.ecs.count_task(id, 1);
+        self.ecs.list_task(id, true);
         self.after_occupancy_change(instance, was_busy, !matches!(reason, Purpose::Daemon), true);
         self.emit(Event::TaskPlaced { task: id, instance, cpu, memory_mib, gpu, reason });
         self.set_timer_in(self.assumptions().ecs.task_start, Timer::TaskStarts(id));
@@ -194,9 +215,10 @@ impl Cloud {
         (task.state, task.started) = (TaskState::Running, Some(self.now));
         let (service, instance, waited_s) = (task.service, task.instance, self.now - task.request.since);
         self.ecs.count_task(id, 1);
+        let deployment = task.deployment;
         self.emit(Event::TaskRunning { task: id, waited_s });
         if let Some(service) = service {
-            self.service_task_started(service);
+            self.service_task_started(service, deployment);
         }
         // A `memberOf` expression can ask what else runs on an instance.
         if let Some(instance) = instance.filter(|_| self.ecs.index.profiles.has_queries) {
@@ -237,6 +259,9 @@ impl Cloud {
         let task = &mut self.ecs.tasks[id];
         (task.state, task.stopped) = (TaskState::Stopped, Some(self.now));
         let (instance, stop) = (task.instance, task.stop.unwrap_or(reason));
+        if let Some(service) = task.service {
+            self.service_task_stopped(service);
+        }
         self.emit(Event::TaskStopped { task: id, reason: stop });
         self.forget_old_tasks();
         self.ecs.index.stopped.push_back((self.now, id));
@@ -252,14 +277,16 @@ impl Cloud {
 
     /// Takes a task out of the queue, its task group and its service.
     fn retire_task(&mut self, id: TaskId, reason: Stop) {
+        self.ecs.list_task(id, false);
         let task = &mut self.ecs.tasks[id];
         let was = std::mem::replace(&mut task.state, TaskState::Stopping);
-        task.stop = Some(reason);
+        (task.stop, task.stopping) = (Some(reason), Some(self.now));
         let service = task.service;
         match task.instance {
             Some(at) => self.ecs.index.profiles.group_mut(task.profile).remove(at, &self.ecs.hosts[at].zone),
             None => self.dequeue(id),
         }
+        self.ecs.list_task(id, true);
         if let Some(service) = service {
             self.service_task_retired(service, id, was);
         }
@@ -295,6 +322,7 @@ impl Cloud {
 
     fn forget_old_tasks(&mut self) {
         while let Some((_, id)) = self.ecs.index.stopped.pop_front_if(|(stopped, _)| *stopped + RETENTION < self.now) {
+            self.ecs.list_task(id, false);
             self.ecs.tasks.remove(id);
         }
     }

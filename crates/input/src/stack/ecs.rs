@@ -8,8 +8,7 @@ use super::draft::{Draft, items, written};
 use super::{Kind, Resource, unmodelled};
 use crate::document::{Node, same_word};
 
-/// Elastic Load Balancing's default.
-const DEREGISTRATION_DELAY: Seconds = Seconds(300);
+const DEREGISTRATION_DELAY: Seconds = Service::DEFAULT_DEREGISTRATION_DELAY;
 
 impl Assembler<'_> {
     pub fn trunking(&mut self, Resource { id, properties, handling, .. }: &Resource) -> Option<()> {

@@ -43,7 +43,7 @@ pub enum SchedulingStrategy {
     Daemon,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum LaunchType {
     Ec2,
@@ -62,6 +62,9 @@ impl LaunchType {
 impl Service {
     /// CloudFormation's default; the API has none.
     pub const DEFAULT_DESIRED_COUNT: u32 = 1;
+
+    /// Elastic Load Balancing's default.
+    pub const DEFAULT_DEREGISTRATION_DELAY: Seconds = Seconds(300);
 
     pub fn is_daemon(&self) -> bool {
         self.scheduling_strategy == SchedulingStrategy::Daemon

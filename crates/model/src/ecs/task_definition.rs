@@ -204,11 +204,11 @@ impl TaskDefinition {
         self.container_definitions.iter().any(asks)
     }
 
-    fn task_cpu(&self) -> Option<u32> {
+    pub fn task_cpu(&self) -> Option<u32> {
         amount(self.cpu.as_deref()?, "vcpu")
     }
 
-    fn task_memory(&self) -> Option<u32> {
+    pub fn task_memory(&self) -> Option<u32> {
         amount(self.memory.as_deref()?, "gb")
     }
 

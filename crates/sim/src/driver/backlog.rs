@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use plimsoll_cloud::ecs::{ClusterId, DefinitionId, Host, Lack, Misfit, Placement, RunTask, TaskId};
+use plimsoll_cloud::ecs::{ClusterId, DefinitionId, Host, Lack, Misfit, Placement, RunTask, Started, TaskId};
 use plimsoll_cloud::{ApiError, Cloud};
 use plimsoll_model::ecs::LaunchType;
 use plimsoll_model::scenario::{Batch, BatchDefinition, TraceTask};
@@ -138,7 +138,8 @@ impl<'a> Backlog<'a> {
         let size = self.task(tasks[0]).size_index();
         (self.request.task_definition, self.request.count) = (self.definitions[size].id, tasks.len() as u32);
         let started = match cloud.run_task(&self.request) {
-            Err(error) if error.is_queue_full() => Default::default(),
+            Err(error) if error.is_queue_full() => Started::default(),
+            Err(error) if error.is_cluster_empty() => Started { failures: vec![Lack::NoInstances], tasks: Vec::new() },
             other => other?,
         };
         if started.tasks.len() < tasks.len() {

@@ -119,6 +119,12 @@ impl Cloud {
         Some(())
     }
 
+    /// Whether a managed instance waits for its repair, or is draining for it.
+    pub fn is_impaired(&self, id: InstanceId) -> bool {
+        let fleet = self.managed_instance(id).and_then(|instance| self.fleet(instance.provider));
+        fleet.is_some_and(|fleet| fleet.impaired.contains(&id) || fleet.repairing.contains(&id))
+    }
+
     /// Whether a fault can still make a difference to the instance's health.
     pub(crate) fn can_be_impaired(&self, id: InstanceId) -> bool {
         let fleet = self.managed_instance(id).filter(|m| m.deadline.is_none()).and_then(|m| self.fleet(m.provider));

@@ -1,5 +1,6 @@
 //! ECS and managed scaling. Names in backticks are the ids of AWS's documented cases.
 
+mod deletion;
 mod deployments;
 mod draining;
 mod managed_instances;

@@ -1,5 +1,6 @@
 //! What holds whatever is done to a cluster.
 
+use plimsoll_cloud::ecs::{ClusterId, Facet};
 use proptest::prelude::{ProptestConfig, any, proptest};
 use proptest::test_runner::RngSeed;
 
@@ -56,6 +57,27 @@ fn check_books(cloud: &Cloud) {
     }
 }
 
+/// Holds the listings and the deployments' counts against a scan.
+fn check_listings(cloud: &Cloud) {
+    for is_stopped in [false, true] {
+        let listed = |facets| Vec::from_iter(cloud.list_tasks(ClusterId(0), is_stopped, facets, None));
+        let scanned = |has: &dyn Fn(&Task) -> bool| {
+            let found = cloud.tasks().filter(|(_, task)| task.stop.is_some() == is_stopped && has(task));
+            Vec::from_iter(found.map(|(id, _)| id))
+        };
+        assert_eq!(listed(vec![]), scanned(&|_| true));
+        let (web, host) = (ServiceId(0), InstanceId(1));
+        let of_both = scanned(&|task| task.service == Some(web) && task.instance == Some(host));
+        assert_eq!(listed(vec![Facet::Service(web), Facet::Instance(host)]), of_both);
+    }
+    let draining = cloud.hosts().filter(|(_, host)| host.drain.is_some()).map(|(id, _)| id);
+    assert!(cloud.list_hosts(ClusterId(0), Some(true), None).eq(draining));
+    for (_, service) in cloud.services() {
+        let counts = service.deployments.iter().fold((0, 0), |sum, it| (sum.0 + it.tasks, sum.1 + it.running));
+        assert_eq!(counts, (service.tasks.len() as u32, service.running()));
+    }
+}
+
 fn steps() -> impl proptest::strategy::Strategy<Value = Vec<(u8, u32, u64)>> {
     proptest::collection::vec((0..11_u8, 0..1000_u32, proptest::sample::select(vec![0, 3, 20, 50, 130, 1000])), 1..40)
 }
@@ -69,6 +91,7 @@ proptest! {
         for step in steps {
             act(&mut rig, step);
             check_books(&rig.cloud);
+            check_listings(&rig.cloud);
         }
         let registered = Vec::from_iter(rig.cloud.hosts().map(|(id, _)| id.0));
         registered.into_iter().for_each(|instance| _ = rig.drain(instance, false));
