@@ -1,7 +1,7 @@
 //! Draining an instance, and managed draining's hold on one that its group terminates.
 
-use plimsoll_model::group::HookResult;
 use plimsoll_model::Seconds;
+use plimsoll_model::group::HookResult;
 
 use super::{Drain, Event, Stop, Timer};
 use crate::autoscaling::MANAGED_DRAINING_HOOK;

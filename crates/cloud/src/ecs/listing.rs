@@ -180,6 +180,10 @@ fn definition_entry(definition: &Definition, status: DefinitionStatus) -> (Defin
 
 fn set_all<T: Ord>(set: &mut BTreeSet<T>, entries: impl IntoIterator<Item = T>, is_in: bool) {
     for entry in entries {
-        if is_in { set.insert(entry) } else { set.remove(&entry) };
+        if is_in {
+            set.insert(entry)
+        } else {
+            set.remove(&entry)
+        };
     }
 }

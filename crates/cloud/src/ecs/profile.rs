@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
+use plimsoll_model::Zone;
 use plimsoll_model::ecs::query::Query;
 use plimsoll_model::ecs::{ConstraintKind, PlacementConstraint, PlacementStrategy, Preference, Shape};
-use plimsoll_model::Zone;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 

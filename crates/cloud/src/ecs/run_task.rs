@@ -32,7 +32,16 @@ impl RunTask {
     /// One task, by the cluster's default strategy.
     pub fn one(cluster: ClusterName, task_definition: DefinitionId) -> Self {
         let (launch_type, capacity_provider_strategy, placement, overrides, started_by) = Default::default();
-        Self { cluster, task_definition, count: 1, launch_type, capacity_provider_strategy, placement, overrides, started_by }
+        Self {
+            cluster,
+            task_definition,
+            count: 1,
+            launch_type,
+            capacity_provider_strategy,
+            placement,
+            overrides,
+            started_by,
+        }
     }
 }
 

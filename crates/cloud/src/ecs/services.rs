@@ -273,7 +273,11 @@ impl Cloud {
     }
 
     /// A service may keep the definition that it has `in_use`, though that is no longer active.
-    fn check_service(&self, spec: &ecs::Service, in_use: Option<DefinitionId>) -> Result<(ClusterId, DefinitionId), ApiError> {
+    fn check_service(
+        &self,
+        spec: &ecs::Service,
+        in_use: Option<DefinitionId>,
+    ) -> Result<(ClusterId, DefinitionId), ApiError> {
         let cluster = self.existing_cluster(&spec.cluster)?;
         let mut violations = admission::of_service(spec, &self.ecs.clusters[cluster].spec, self.provider_specs());
         violations.extend(spec.desired_count.and_then(|desired| self.desired_count_violation(desired)));
@@ -282,7 +286,6 @@ impl Cloud {
         let definition = self.definition_id(&spec.task_definition);
         let definition = definition.ok_or_else(|| Self::unknown_definition(&spec.task_definition))?;
         self.check_usable(strategy.providers())?;
-        self.check_fargate(spec.launch_type, strategy, definition)?;
         if in_use != Some(definition) {
             self.active_definition(definition)?;
         }

@@ -214,8 +214,8 @@ impl Cloud {
         let task = &mut self.ecs.tasks[id];
         (task.state, task.started) = (TaskState::Running, Some(self.now));
         let (service, instance, waited_s) = (task.service, task.instance, self.now - task.request.since);
-        self.ecs.count_task(id, 1);
         let deployment = task.deployment;
+        self.ecs.count_task(id, 1);
         self.emit(Event::TaskRunning { task: id, waited_s });
         if let Some(service) = service {
             self.service_task_started(service, deployment);

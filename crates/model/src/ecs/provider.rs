@@ -139,7 +139,7 @@ impl CapacityProvider {
     }
 }
 
-pub(super) fn validate_name(path: &str, name: &str) -> Option<Violation> {
+pub fn validate_name(path: &str, name: &str) -> Option<Violation> {
     let valid =
         (1..=255).contains(&name.len()) && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
     let help = "use 1 to 255 letters, digits, hyphens and underscores";

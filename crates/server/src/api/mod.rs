@@ -33,9 +33,13 @@ struct Topic {
 #[rustfmt::skip]
 static TOPICS: &[Topic] = &[
     ecs::clusters::TOPIC,
+    ecs::container_instances::TOPIC,
+    ecs::definitions::TOPIC,
     ecs::providers::TOPIC,
+    ecs::services::TOPIC,
     ecs::settings::TOPIC,
     ecs::tags::TOPIC,
+    ecs::tasks::TOPIC,
     ec2::images::TOPIC,
     ec2::instances::TOPIC,
     ec2::network::TOPIC,

@@ -1,13 +1,20 @@
 //! Amazon ECS.
 
+mod accepted;
 pub(super) mod clusters;
+pub(super) mod container_instances;
+pub(super) mod definitions;
 pub mod names;
 pub(super) mod providers;
+mod replies;
+pub(super) mod services;
 pub(super) mod settings;
 pub(super) mod tags;
+pub(super) mod tasks;
 
 use serde_json::{Value, json};
 
+use self::replies::{LISTS, at_most, listed, look_up, with_failures};
 use super::paging::Paging;
 use super::{Refusal, Request};
 
