@@ -6,8 +6,8 @@ use hyper::body::Bytes;
 use plimsoll_wire::{Envelope, Fault, Operation, Protocol};
 use serde_json::Value;
 
-use super::Site;
 use super::logs::Call;
+use super::{Site, elsewhere};
 use crate::keeper::Outage;
 use crate::{Account, api};
 
@@ -36,13 +36,21 @@ pub async fn answer(site: &Site, head: &Parts, body: Bytes, admitted: Result<(),
 async fn route(site: &Site, envelope: &Envelope, head: &Parts, body: Bytes) -> Result<Answer, Fault> {
     let owned = envelope.known().filter(|&operation| api::owns(operation));
     let call = owned.map(|operation| envelope.read(operation, head, &body).map(|input| (operation, input)));
-    let (operation, input) = match (call.transpose()?, &site.upstream) {
-        (None, None) => return Err(unanswered(envelope)),
-        (Some(call), _) => call,
-        (None, Some(upstream)) => return upstream.pass(head, body).await.map(Answer::Forwarded),
-    };
-    check_region(site, envelope)?;
-    Ok(Answer::Own(operation, carry_out(site, operation, input)?))
+    match (call.transpose()?, &site.upstream) {
+        (Some((operation, input)), upstream) if upstream.is_none() || elsewhere::is_ours(site, operation, &input)? => {
+            check_region(site, envelope)?;
+            if let Some(upstream) = upstream {
+                elsewhere::ask_for_subnets(site, upstream, envelope, &input).await?;
+            }
+            Ok(Answer::Own(operation, carry_out(site, operation, input)?))
+        }
+        (_, Some(upstream)) => {
+            let response = upstream.pass(head, body.clone()).await?;
+            elsewhere::follow(site, envelope, &body, &response)?;
+            Ok(Answer::Forwarded(response))
+        }
+        (_, None) => Err(unanswered(envelope)),
+    }
 }
 
 fn carry_out(site: &Site, operation: Operation, input: Value) -> Result<Value, Fault> {

@@ -6,6 +6,7 @@ use http::header::{ALLOW, CONTENT_TYPE};
 use http::request::Parts;
 use http::{HeaderValue, Response, StatusCode};
 use plimsoll_cloud::ApiError;
+use plimsoll_cloud::ecs::TaskState;
 use plimsoll_input::{de, document};
 use plimsoll_model::scaling::{Load, Scalable};
 use plimsoll_model::{ClusterName, Diagnostic, GroupName, Seconds, ServiceName, group};
@@ -15,6 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{LONGEST_READ_LAG, Site, logs};
+use crate::api::ecs::names;
 use crate::journal::Journal;
 use crate::keeper::END;
 use crate::throttle::{Allowance, Bucket, Throttle};
@@ -22,10 +24,11 @@ use crate::throttle::{Allowance, Bucket, Throttle};
 pub const PREFIX: &str = "/_plimsoll/";
 const LONGEST_JUMP: Seconds = Seconds(366 * Seconds::DAY.0);
 /// Each route, with its methods.
-const ROUTES: [(&str, &str); 8] = [
+const ROUTES: [(&str, &str); 9] = [
     ("health", "GET"),
     ("clock", "GET, POST"),
     ("faults", "POST"),
+    ("end-task", "POST"),
     ("load", "POST"),
     ("conditions", "GET, POST"),
     ("reset", "POST"),
@@ -67,6 +70,7 @@ async fn dispatch(site: &Site, route: &str, head: &Parts, body: &[u8]) -> Answer
         ("GET" | "HEAD", "health" | "clock") => health(site),
         ("POST", "clock") => advance(site, read(body)?).await,
         ("POST", "faults") => inject(site, read(body)?),
+        ("POST", "end-task") => end_task(site, read(body)?),
         ("POST", "load") => set_load(site, read(body)?),
         ("GET", "conditions") => Ok(conditions(site)),
         ("POST", "conditions") => set_conditions(site, read(body)?),
@@ -143,6 +147,30 @@ fn inject(site: &Site, mut fault: group::Fault) -> Answer {
     let at = fault.at;
     let id = keeper.write(|account| account.cloud.inject_fault(fault))?.map_err(refused)?;
     Ok(json!({"fault": id, "t_s": at}))
+}
+
+#[derive(Deserialize)]
+struct EndTask {
+    /// By default the one in the task's ARN, or else `default`.
+    cluster: Option<String>,
+    task: String,
+}
+
+fn end_task(site: &Site, EndTask { cluster, task }: EndTask) -> Answer {
+    site.keeper.borrow_mut().write(move |account| {
+        let in_arn = || Some(names::parse(account, &task)?.1.split_once('/')?.0);
+        let cluster = names::cluster(account, cluster.as_deref().or_else(in_arn)).ok();
+        let found = cluster.and_then(|cluster| names::task(account, cluster, &task));
+        let (id, found) = (found.and_then(|id| Some((id, account.cloud.task(id)?))))
+            .ok_or_else(|| invalid(format!("there is no task {task}")).status(404))?;
+        if found.state != TaskState::Running {
+            return Err(
+                invalid(format!("only a RUNNING task can end, and this one is {}", json!(found.state))).status(409)
+            );
+        }
+        account.cloud.exit_task(id);
+        Ok(json!({"task": task}))
+    })?
 }
 
 #[derive(Deserialize)]

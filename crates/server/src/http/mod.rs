@@ -3,6 +3,7 @@
 mod calls;
 mod connection;
 mod control;
+mod elsewhere;
 mod guard;
 mod logs;
 mod upstream;

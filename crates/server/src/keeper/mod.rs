@@ -129,7 +129,6 @@ impl Keeper {
         self.store.reset(&mut account).inspect_err(|error| self.spoilt = Some(error.clone().into()))?;
         self.events = Journal::default();
         self.go_on_from(account);
-        self.lag = self.lag.take().map(|lag| Lag::behind(&self.account, lag.length));
         self.commit()
     }
 
@@ -161,6 +160,7 @@ impl Keeper {
     fn go_on_from(&mut self, account: Account) {
         self.clock = Clock::starting_at(account.cloud.now(), self.clock.speed);
         self.account = account;
+        self.lag = self.lag.take().map(|lag| Lag::behind(&self.account, lag.length));
         self.spoilt = None;
     }
 }
