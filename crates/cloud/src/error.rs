@@ -5,14 +5,17 @@ use plimsoll_model::Violation;
 /// The error codes of AWS's APIs, under their wire names less any `Exception` suffix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorCode {
+    ActiveInstanceRefreshNotFound,
     AlreadyExists,
     Client,
     ClusterContainsContainerInstances,
     ClusterContainsServices,
     ClusterContainsTasks,
     ClusterNotFound,
+    InstanceRefreshInProgress,
     InvalidParameter,
     InvalidParameterValue,
+    IrreversibleInstanceRefresh,
     LimitExceeded,
     ObjectNotFound,
     OperationNotPermitted,

@@ -1,15 +1,26 @@
 //! The operations that create, change and delete a group.
 
-use plimsoll_model::group::{self, Process, WarmPool};
+use std::collections::BTreeSet;
+
+use plimsoll_model::group::{self, DeletionProtection, Process, WarmPool};
+use plimsoll_model::scaling::Scalable;
 use plimsoll_model::{Time, Violation};
 
 use super::menu::Menu;
-use super::{Cause, Event, Group, GroupId, Lifecycle, Member, Replacement, Termination};
+use super::tags::check_tags;
+use super::{Cause, Event, Group, GroupId, Lifecycle, Member, Termination};
 use crate::ec2::InstanceId;
 use crate::{ApiError, Cloud, ErrorCode};
 
-fn invalid(path: &str, message: impl Into<String>, help: &str) -> ApiError {
+const MOST_GROUPS: usize = 500;
+
+pub(super) fn invalid(path: &str, message: impl Into<String>, help: &str) -> ApiError {
     ErrorCode::ValidationError.because(Violation::new(path, message, help))
+}
+
+pub(super) fn unmanaged(instance: InstanceId) -> ApiError {
+    let message = format!("Instance Id not found - No managed instance found for instance ID: {instance}");
+    invalid("instance_id", message, "check the id and the instance's state")
 }
 
 impl Cloud {
@@ -25,9 +36,14 @@ impl Cloud {
                 "rename one",
             )));
         }
+        check_tags(&spec.tags)?;
+        if self.autoscaling.ids.len() >= MOST_GROUPS {
+            let message = format!("a Region can have {MOST_GROUPS} Auto Scaling groups");
+            return Err(ErrorCode::LimitExceeded.because(Violation::new("", message, "delete one first")));
+        }
         let desired = spec.initial_capacity();
         spec.desired_capacity = None;
-        let id = self.autoscaling.groups.insert(Group { spec, menu, ..Group::default() });
+        let id = self.autoscaling.groups.insert(Group { spec, menu, created: self.now, ..Group::default() });
         self.autoscaling.ids.insert(name, id);
         self.scale_group(id, desired, Cause::Created);
         self.wake_group(id, self.now);
@@ -39,7 +55,7 @@ impl Cloud {
     /// Running instances stay, even of types no longer listed, unless the On-Demand base or percentage changes.
     pub fn update_auto_scaling_group(&mut self, id: GroupId, mut spec: group::Group) -> Result<(), ApiError> {
         spec.auto_scaling_group_name = self.active_group(id)?.name().clone();
-        let menu = self.check_group(&spec)?;
+        let menu = self.check_group_update(&self.autoscaling.groups[id], &spec)?;
         let group = &mut self.autoscaling.groups[id];
         let desired = spec.desired_capacity.take().unwrap_or(group.desired);
         let mix = |menu: &Menu| (menu.distribution.base(), menu.distribution.on_demand_percentage());
@@ -58,7 +74,15 @@ impl Cloud {
 
     /// Without `force`, the group must be empty. With it, its instances end at once, and no hook runs.
     pub fn delete_auto_scaling_group(&mut self, id: GroupId, force: bool) -> Result<(), ApiError> {
-        if !force && !self.active_group(id)?.roster.all.is_empty() {
+        let group = self.active_group(id)?;
+        let protection = group.spec.deletion_protection;
+        if protection == Some(DeletionProtection::PreventAllDeletion)
+            || force && protection == Some(DeletionProtection::PreventForceDeletion)
+        {
+            let message = format!("the group `{}` has deletion protection", group.name());
+            return Err(invalid("deletion_protection", message, "set its deletion protection to `none` first"));
+        }
+        if !force && !group.roster.all.is_empty() {
             let message = "You cannot delete an AutoScalingGroup while there are instances or pending Spot instance \
                            request(s) still in the group.";
             return Err(ErrorCode::ResourceInUse.because(Violation::new(
@@ -67,7 +91,6 @@ impl Cloud {
                 "empty it, or force the deletion",
             )));
         }
-        self.active_group(id)?;
         self.autoscaling.groups[id].is_deleting = true;
         self.wake_group(id, self.now);
         Ok(())
@@ -85,6 +108,21 @@ impl Cloud {
         };
         let message = format!("New SetDesiredCapacity value {desired} is {outside} for the AutoScalingGroup.");
         Err(invalid("desired_capacity", message, &format!("use a size from {min_size} to {max_size}")))
+    }
+
+    /// Refuses while a simple policy cools down, instances are launching, or the last launch is within the cooldown.
+    pub fn check_cooldown(&self, id: GroupId) -> Result<(), ApiError> {
+        let group = self.active_group(id)?;
+        let scaler = self.scaler(&Scalable::Group(group.name().clone()));
+        let is_cooling = scaler.is_some_and(|scaler| scaler.is_cooling_down(self.now))
+            || group.acts_at > self.now
+            || group.pending() > 0
+            || group.last_launch.is_some_and(|at| self.now < at + group.spec.cooldown());
+        let violation = is_cooling.then(|| {
+            let message = "A scaling activity or its cooldown is in progress and blocks this action";
+            Violation::new("honor_cooldown", message, "wait, or do not honour the cooldown")
+        });
+        ErrorCode::ScalingActivityInProgress.if_any(Vec::from_iter(violation))
     }
 
     /// Sets the desired capacity, within the group's bounds.
@@ -129,10 +167,11 @@ impl Cloud {
             }
         }
         for &instance in instances {
+            let replacement = self.autoscaling.members[instance].replacement;
+            let replacement =
+                replacement.filter(|&why| !(is_protected && self.autoscaling.groups[id].protection_stops(why)));
             self.update_member(instance, |member| {
-                member.is_protected = is_protected;
-                // Protection calls off any replacement that can wait.
-                member.replacement.take_if(|why| is_protected && *why != Replacement::SpotAtRisk);
+                (member.is_protected, member.replacement) = (is_protected, replacement)
             });
         }
         self.wake_group(id, self.now);
@@ -145,12 +184,26 @@ impl Cloud {
         instance: InstanceId,
         decrement_desired_capacity: bool,
     ) -> Result<(), ApiError> {
-        let Some(member) = self.member(instance).filter(|member| member.lifecycle != Lifecycle::TerminatingWait) else {
-            let message = format!("Instance Id not found - No managed instance found for instance ID: {instance}");
-            return Err(invalid("instance_id", message, "check the id and the instance's state"));
-        };
-        let (id, group) = (member.group, self.active_group(member.group)?);
-        let decrement = if decrement_desired_capacity && member.lifecycle.is_active() { member.weight() } else { 0 };
+        let id = self.member(instance).ok_or_else(|| unmanaged(instance))?.group;
+        self.terminate_instances_in_auto_scaling_group(id, &BTreeSet::from([instance]), decrement_desired_capacity)
+    }
+
+    /// All of the instances end, or none.
+    pub fn terminate_instances_in_auto_scaling_group(
+        &mut self,
+        id: GroupId,
+        instances: &BTreeSet<InstanceId>,
+        decrement_desired_capacity: bool,
+    ) -> Result<(), ApiError> {
+        let (group, mut decrement) = (self.active_group(id)?, 0);
+        for &instance in instances {
+            let member = self.member_of(id, instance)?;
+            if member.lifecycle == Lifecycle::TerminatingWait {
+                return Err(unmanaged(instance));
+            } else if decrement_desired_capacity && member.lifecycle.is_active() {
+                decrement += member.weight();
+            }
+        }
         let (desired, min) = (group.desired, group.spec.min_size);
         if decrement > 0 && (desired == min || desired.saturating_sub(decrement) < min) {
             let message = format!(
@@ -159,7 +212,7 @@ impl Cloud {
             );
             return Err(invalid("should_decrement_desired_capacity", message, "lower the minimum size first"));
         }
-        self.dismiss(instance, Termination::Requested);
+        instances.iter().for_each(|&instance| self.dismiss(instance, Termination::Requested));
         self.scale_group(id, desired.saturating_sub(decrement), Cause::InstanceTerminated);
         self.wake_group(id, self.now);
         self.announce_group(id);
@@ -185,7 +238,19 @@ impl Cloud {
         self.amend_group(id, |spec| spec.warm_pool = Some(pool))
     }
 
-    pub fn delete_warm_pool(&mut self, id: GroupId) -> Result<(), ApiError> {
+    /// Without `force`, the pool must be empty.
+    pub fn delete_warm_pool(&mut self, id: GroupId, force: bool) -> Result<(), ApiError> {
+        let group = self.active_group(id)?;
+        if group.spec.warm_pool.is_none() {
+            return Err(invalid("", format!("No warm pool found for {}", group.name()), "check the group's name"));
+        } else if !force && group.warm_instances() > 0 {
+            let message = "You cannot delete a warm pool while there are instances in it.";
+            return Err(ErrorCode::ResourceInUse.because(Violation::new(
+                "",
+                message,
+                "empty it, or force the deletion",
+            )));
+        }
         self.amend_group(id, |spec| spec.warm_pool = None)
     }
 
@@ -209,7 +274,20 @@ impl Cloud {
         })
     }
 
-    fn check_group(&self, spec: &group::Group) -> Result<Menu, ApiError> {
+    /// While a refresh has a desired configuration, that decides what the group launches.
+    fn check_group_update(&self, group: &Group, spec: &group::Group) -> Result<Menu, ApiError> {
+        let menu = self.check_group(spec)?;
+        let Some(refreshed) = group.as_refreshed(spec) else { return Ok(menu) };
+        if spec.template() != group.spec.template() || spec.mixed_instances_policy != group.spec.mixed_instances_policy
+        {
+            let message = "an instance refresh with a desired configuration is active, so what the group launches \
+                           cannot be updated";
+            return Err(invalid("", message, "cancel the refresh, or let it end"));
+        }
+        self.check_group(&refreshed)
+    }
+
+    pub(super) fn check_group(&self, spec: &group::Group) -> Result<Menu, ApiError> {
         let mut violations =
             [spec.validate(), self.check_zones("availability_zones", &spec.availability_zones)].concat();
         let can_resolve = spec.template_name().is_some() && !spec.availability_zones.is_empty();
@@ -222,7 +300,7 @@ impl Cloud {
     }
 
     /// New weights apply to running instances at once. A type that is no longer listed keeps its last one.
-    fn reweigh(&mut self, id: GroupId) {
+    pub(super) fn reweigh(&mut self, id: GroupId) {
         let menu = &self.autoscaling.groups[id].menu;
         let changed = self.group_members(id).filter_map(|instance| {
             let class = &self.autoscaling.members[instance].class;

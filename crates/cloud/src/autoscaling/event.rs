@@ -4,7 +4,7 @@ use plimsoll_model::group::HookResult;
 use plimsoll_model::{GroupName, Purchase, Rate, Seconds, TypeName, Zone};
 use serde::Serialize;
 
-use super::{Cause, LaunchFailure, LaunchReason, Need, Obstacle, Replacement, Termination};
+use super::{Cause, LaunchFailure, LaunchReason, Need, Obstacle, RefreshStatus, Replacement, Termination, Wait};
 use crate::dollars;
 use crate::ec2::InstanceId;
 
@@ -75,6 +75,15 @@ pub enum Event {
         group: GroupName,
         reason: Obstacle,
     },
+    InstanceRefreshStarted {
+        group: GroupName,
+    },
+    InstanceRefreshEnded {
+        group: GroupName,
+        status: RefreshStatus,
+        /// What it gave up waiting for.
+        reason: Option<Wait>,
+    },
     GroupDeleted {
         group: GroupName,
     },
@@ -96,7 +105,11 @@ impl Event {
                 let ended = if *timed_out { "timed out" } else { "was answered" };
                 format!("The hook {hook} {ended} after {waited}, with {result}.")
             }
-            Self::InstanceInService { .. } | Self::InstanceWarmed { .. } | Self::GroupDeleted { .. } => return None,
+            Self::InstanceRefreshEnded { reason, .. } => format!("The refresh waited too long. {}", (*reason)?),
+            Self::InstanceRefreshStarted { .. }
+            | Self::InstanceInService { .. }
+            | Self::InstanceWarmed { .. }
+            | Self::GroupDeleted { .. } => return None,
         })
     }
 }

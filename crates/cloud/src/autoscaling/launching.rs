@@ -33,7 +33,7 @@ impl Cloud {
     pub fn launch_instances(&mut self, id: GroupId, units: u32, zone: Option<&Zone>) -> Result<Launched, ApiError> {
         let group = self.active_group(id)?;
         ErrorCode::ValidationError.if_any(check_launch_request(group, units, zone))?;
-        let purchase = if group.menu.distribution.uses_on_demand() { Purchase::OnDemand } else { Purchase::Spot };
+        let purchase = group.requested_purchase();
         let (desired, mut added) = (group.desired, 0);
         let (mut launched, mut shortlists) = (Launched::default(), Shortlists::default());
         while added < units && launched.errors.is_empty() {
@@ -53,6 +53,19 @@ impl Cloud {
         self.scale_group(id, desired.saturating_add(added), Cause::LaunchInstances);
         let group = &mut self.autoscaling.groups[id];
         group.overshoot += desired + added - group.desired;
+        Ok(launched)
+    }
+
+    /// Like [`Self::launch_instances`], but the desired capacity rises by all that was asked, so the group keeps trying.
+    pub fn launch_instances_or_retry(
+        &mut self,
+        id: GroupId,
+        units: u32,
+        zone: Option<&Zone>,
+    ) -> Result<Launched, ApiError> {
+        let wanted = self.active_group(id)?.desired.saturating_add(units);
+        let launched = self.launch_instances(id, units, zone)?;
+        self.scale_group(id, wanted.max(self.autoscaling.groups[id].desired), Cause::LaunchInstances);
         Ok(launched)
     }
 

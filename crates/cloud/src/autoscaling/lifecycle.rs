@@ -1,7 +1,7 @@
 //! An instance's way through its group, from `Pending` to gone.
 
 use plimsoll_model::Time;
-use plimsoll_model::group::{Process, Transition};
+use plimsoll_model::group::Transition;
 use serde::{Deserialize, Serialize};
 
 use super::hooks::Action;
@@ -175,24 +175,6 @@ impl Cloud {
             Some(Lifecycle::TerminatingWait) => self.proceed(id),
             Some(_) => self.set_timer_in(self.assumptions().auto_scaling.health_check, Timer::HealthCheck(id)),
             None => {}
-        }
-    }
-
-    pub(super) fn check_health(&mut self, id: InstanceId) {
-        if let Some(group) = self.member(id).map(|member| member.group) {
-            self.update_member(id, |member| member.is_healthy = false);
-            self.wake_group(group, self.now);
-        }
-    }
-
-    pub(super) fn remove_unhealthy(&mut self, id: GroupId) {
-        let group = &self.autoscaling.groups[id];
-        let needed = [Process::HealthCheck, Process::ReplaceUnhealthy, Process::Terminate];
-        if needed.into_iter().any(|process| group.is_suspended(process)) {
-            return;
-        }
-        for instance in group.roster.unhealthy.clone() {
-            self.dismiss(instance, Termination::Unhealthy);
         }
     }
 

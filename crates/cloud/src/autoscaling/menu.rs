@@ -7,6 +7,7 @@ use plimsoll_model::group::{self, CapacityType, InstancesDistribution, LaunchTem
 use plimsoll_model::requirements::InstanceRequirements;
 use plimsoll_model::{Architecture, Rate, TemplateName, Time, TypeName, Violation, Zone};
 
+use super::Group;
 use crate::Cloud;
 use crate::ec2::TemplateVersion;
 
@@ -78,9 +79,14 @@ impl Cloud {
         if violations.is_empty() { Ok(menu) } else { Err(violations) }
     }
 
+    /// What the group launches now, which a refresh may decide.
+    pub(super) fn present_menu(&self, group: &Group) -> Result<Menu, Vec<Violation>> {
+        self.read_menu(group.as_refreshed(&group.spec).as_ref().unwrap_or(&group.spec))
+    }
+
     /// Lets groups that follow `$Latest` or `$Default` see a change, unless one of them could not use it.
     pub(crate) fn groups_reread_templates(&mut self) -> Result<(), Vec<Violation>> {
-        let menus = self.groups().map(|(id, group)| Ok((id, self.read_menu(&group.spec)?)));
+        let menus = self.groups().map(|(id, group)| Ok((id, self.present_menu(group)?)));
         for (id, menu) in menus.collect::<Result<Vec<_>, Vec<_>>>()? {
             self.autoscaling.groups[id].menu = menu;
             self.announce_group(id);
@@ -92,8 +98,18 @@ impl Cloud {
     /// The template stays the same one, so the menus do too.
     pub(crate) fn groups_rename_template(&mut self, from: &TemplateName, to: &TemplateName) {
         for id in Vec::from_iter(self.autoscaling.ids.values().copied()) {
-            let names = self.autoscaling.groups[id].spec.template_names_mut();
-            names.filter(|name| *name == from).for_each(|name| name.clone_from(to));
+            let Group { spec, refresh, .. } = &mut self.autoscaling.groups[id];
+            let rename = |spec: &mut group::Group| {
+                spec.template_names_mut().filter(|name| *name == from).for_each(|name| name.clone_from(to));
+            };
+            if let Some(refresh) = refresh
+                && let Some(mut refreshed) = refresh.desired.applied_to(spec)
+            {
+                rename(&mut refreshed);
+                refresh.desired.launch_template = refreshed.launch_template;
+                refresh.desired.mixed_instances_policy = refreshed.mixed_instances_policy;
+            }
+            rename(spec);
         }
     }
 

@@ -5,17 +5,21 @@
 mod allocation;
 mod commands;
 mod event;
+mod health;
 mod hooks;
 mod launching;
 mod lifecycle;
 mod menu;
 mod reason;
+mod refresh;
 mod replacement;
 mod roster;
+mod tags;
 mod termination;
 mod warm_pool;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 
 pub use event::Event;
 pub use hooks::MANAGED_DRAINING_HOOK;
@@ -26,6 +30,7 @@ use plimsoll_model::{GroupName, Purchase, Seconds, Time, TypeName};
 pub use reason::{
     Cause, LaunchFailure, LaunchReason, Need, Obstacle, PoolRefusal, Replacement, Strategy, Termination, ZoneChoice,
 };
+pub use refresh::{Refresh, RefreshStatus, Rollback, Wait};
 use serde::{Deserialize, Serialize};
 
 use self::menu::Menu;
@@ -55,6 +60,7 @@ pub struct Group {
     /// As last given, less its `desired_capacity`: an update made from a copy leaves the size alone.
     pub spec: group::Group,
     pub desired: u32,
+    pub created: Time,
     /// Whether it goes once its last instance has.
     pub is_deleting: bool,
     last_launch: Option<Time>,
@@ -73,6 +79,7 @@ pub struct Group {
     /// What it last reported, so that it does not repeat itself.
     failures: Vec<LaunchFailure>,
     obstacle: Option<Obstacle>,
+    refresh: Option<Box<Refresh>>,
     #[serde(skip)]
     menu: Menu,
     #[serde(skip)]
@@ -117,6 +124,20 @@ impl Group {
         &self.menu.unpriced
     }
 
+    /// Its instances in every state, oldest first.
+    pub fn members_after(&self, after: Option<InstanceId>) -> impl Iterator<Item = InstanceId> {
+        following(&self.roster.all, after)
+    }
+
+    pub fn warm_members_after(&self, after: Option<InstanceId>) -> impl Iterator<Item = InstanceId> {
+        following(&self.roster.warm, after)
+    }
+
+    /// What [`Cloud::launch_instances`] buys.
+    pub fn requested_purchase(&self) -> Purchase {
+        if self.menu.distribution.uses_on_demand() { Purchase::OnDemand } else { Purchase::Spot }
+    }
+
     /// The desired capacity, by purchase option.
     pub fn split(&self) -> Split {
         self.menu.distribution.split(self.desired)
@@ -138,6 +159,10 @@ pub enum Timer {
     HealthCheck(InstanceId),
 }
 
+fn following(instances: &BTreeSet<InstanceId>, after: Option<InstanceId>) -> impl Iterator<Item = InstanceId> {
+    instances.range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded)).copied()
+}
+
 impl Cloud {
     pub fn group_id(&self, name: &str) -> Option<GroupId> {
         self.autoscaling.ids.get(name).copied()
@@ -149,6 +174,10 @@ impl Cloud {
 
     pub fn groups(&self) -> impl Iterator<Item = (GroupId, &Group)> {
         self.autoscaling.groups.iter()
+    }
+
+    pub fn groups_by_name(&self) -> impl Iterator<Item = (GroupId, &Group)> {
+        self.autoscaling.ids.values().map(|&id| (id, &self.autoscaling.groups[id]))
     }
 
     /// The types that the group may launch, in the order of its overrides.
@@ -198,6 +227,7 @@ impl Cloud {
             self.postpone_replacements(id);
             self.scale_in(id);
             self.begin_replacements(id);
+            self.advance_refresh(id);
             self.scale_out(id);
             self.trim_warm_pool(id);
         }
@@ -236,7 +266,7 @@ impl Cloud {
         }
         // Every stored group had a menu, unless the catalog has since lost its types; it then launches nothing.
         for id in Vec::from_iter(ids.values().copied()) {
-            self.autoscaling.groups[id].menu = self.read_menu(&self.autoscaling.groups[id].spec).unwrap_or_default();
+            self.autoscaling.groups[id].menu = self.present_menu(&self.autoscaling.groups[id]).unwrap_or_default();
         }
     }
 }

@@ -170,6 +170,7 @@ pub enum Replacement {
     PurchaseMix,
     Lifetime,
     SpotAtRisk,
+    Refresh,
 }
 
 impl fmt::Display for Replacement {
@@ -178,6 +179,7 @@ impl fmt::Display for Replacement {
             Self::ZoneBalance => "Its zone had more than its share of the group.",
             Self::PurchaseMix => "The group's mix of On-Demand and Spot changed.",
             Self::Lifetime => "It reached the group's maximum instance lifetime.",
+            Self::Refresh => "An instance refresh replaced it.",
             Self::SpotAtRisk => "EC2 warned of an interruption, and the group has capacity rebalancing.",
         })
     }
@@ -189,6 +191,7 @@ pub enum Termination {
     ScaleIn { desired: u32, capacity: u32, policy: TerminationPolicy },
     Replaced { why: Replacement },
     Unhealthy,
+    MarkedUnhealthy,
     LaunchAbandoned,
     WarmPoolTooLarge { size: u32 },
     Requested,
@@ -205,6 +208,7 @@ impl fmt::Display for Termination {
             ),
             Self::Replaced { why } => why.fmt(f),
             Self::Unhealthy => f.write_str("It failed its health check, as it was no longer running."),
+            Self::MarkedUnhealthy => f.write_str("A request marked it as unhealthy."),
             Self::LaunchAbandoned => f.write_str("A launch hook ended with ABANDON."),
             Self::WarmPoolTooLarge { size } => write!(f, "The warm pool was above its size of {size}."),
             Self::Requested => f.write_str("Its termination was requested."),

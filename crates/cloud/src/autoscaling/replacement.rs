@@ -15,12 +15,15 @@ use crate::ec2::InstanceId;
 
 impl Group {
     /// The least capacity in service, and the most in all, while instances are replaced.
-    fn bounds(&self, replacement: Replacement) -> (u32, u32) {
+    pub(super) fn bounds(&self, replacement: Replacement) -> (u32, u32) {
         let (desired, max) = (self.desired, self.spec.max_size);
+        if let Some(refresh) = self.active_refresh().filter(|_| replacement == Replacement::Refresh) {
+            return refresh.preferences.bounds(desired);
+        }
         let tenth = |units: u32| (units / 10).max(1);
         let maintained = self.spec.instance_maintenance_policy.and_then(|policy| policy.bounds(desired));
         maintained.unwrap_or(match replacement {
-            Replacement::Lifetime => (desired.saturating_sub(tenth(desired)), desired),
+            Replacement::Lifetime | Replacement::Refresh => (desired.saturating_sub(tenth(desired)), desired),
             Replacement::ZoneBalance | Replacement::PurchaseMix => (desired, max + tenth(max)),
             Replacement::SpotAtRisk => (desired, max + tenth(desired)),
         })
@@ -91,7 +94,7 @@ impl Cloud {
         self.rebalance_zones(id);
     }
 
-    fn replace(&mut self, id: GroupId, instance: InstanceId, reason: Replacement) {
+    pub(super) fn replace(&mut self, id: GroupId, instance: InstanceId, reason: Replacement) {
         self.update_member(instance, |member| member.replacement = Some(reason));
         let group = self.autoscaling.groups[id].name().clone();
         self.emit(Event::ReplacingInstance { group, instance, reason });

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use plimsoll_model::{Purchase, Seconds, Time, TypeName, Zone};
 use serde::{Deserialize, Serialize};
 
-use super::{Lifecycle, Member};
+use super::{Lifecycle, Member, Replacement};
 use crate::ec2::{InstanceId, TemplateVersion};
 
 /// What instances must share for a group to tell them apart by their age alone.
@@ -59,7 +59,7 @@ pub(super) struct Roster {
     pub staying_by_zone: BTreeMap<Zone, u32>,
     staying_by_spot_pool: BTreeMap<(Zone, TypeName), u32>,
     pub candidates: BTreeMap<Class, Candidates>,
-    /// Being replaced, and free to go once they have been.
+    /// Being replaced, and free to go once they have been. A refresh retires its own.
     pub replaced: BTreeSet<InstanceId>,
     /// Staying, though EC2 has warned of an interruption.
     pub at_risk: BTreeSet<InstanceId>,
@@ -118,8 +118,8 @@ impl Roster {
         }
         tally(&mut self.units, *weight);
         let is_free = member.lifecycle == Lifecycle::InService && !member.is_protected;
-        if member.replacement.is_some() {
-            if is_free {
+        if let Some(why) = member.replacement {
+            if is_free && why != Replacement::Refresh {
                 list(&mut self.replaced, id, is_added);
             }
             return;

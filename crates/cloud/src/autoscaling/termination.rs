@@ -7,7 +7,7 @@ use plimsoll_model::group::{Process, TerminationPolicy};
 use plimsoll_model::{Purchase, Seconds, Time, TypeName, Zone};
 
 use super::roster::{Candidates, Class};
-use super::{Event, Group, GroupId, Obstacle, Termination};
+use super::{Event, Group, GroupId, Member, Obstacle, Termination};
 use crate::Cloud;
 use crate::ec2::InstanceId;
 
@@ -107,6 +107,16 @@ impl Cloud {
         let luck = self.luck("victim").nth(self.now.0);
         let (class, _, instance) = field.into_iter().min_by_key(|(.., instance)| luck.nth(instance.0.into()).rank())?;
         Some(Victim { instance, class: class.clone(), policy })
+    }
+
+    /// Puts first the instances that the termination policies would take first.
+    pub(super) fn sort_for_termination(&self, group: &Group, instances: &mut [InstanceId]) {
+        let mut misfits = Misfits::default();
+        instances.sort_by_cached_key(|&id| {
+            let Member { class, launched, .. } = &self.autoscaling.members[id];
+            let policies = group.menu.termination_policies.iter();
+            Reverse(Vec::from_iter(policies.map(|&next| self.readiness(next, group, class, *launched, &mut misfits))))
+        });
     }
 
     /// The higher this is, the sooner `policy` terminates the instance.

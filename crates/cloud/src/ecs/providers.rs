@@ -73,6 +73,7 @@ impl Cloud {
         let settings = &spec.auto_scaling_group_provider.clone().unwrap_or_default();
         let (name, group_name, group) = (spec.name.clone(), settings.group(), self.unclaimed_group(settings)?);
         self.prepare_group(group, settings)?;
+        self.tag_as_managed(group);
         let id = self.ecs.providers.insert(Provider { spec, group: Some(group), ..Provider::default() });
         self.ecs.index.providers.insert(name, id);
         self.ecs.index.provider_of_group.insert(group_name, id);

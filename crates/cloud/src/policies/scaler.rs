@@ -90,6 +90,11 @@ impl Scaler {
         watches
     }
 
+    /// Whether a simple policy of a group has acted, and its cooldown has yet to end.
+    pub(crate) fn is_cooling_down(&self, now: Time) -> bool {
+        self.simple_cooldown.hold(now).is_some()
+    }
+
     /// Starts the cooldown of a policy that has had its way.
     pub(super) fn cool_down(&mut self, proposal: &Proposal, subject: &Subject, now: Time) {
         let Proposal { request, direction, .. } = proposal;

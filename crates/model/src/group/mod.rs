@@ -3,6 +3,7 @@
 mod fault;
 mod lifecycle;
 mod mixed;
+mod refresh;
 mod reservation;
 mod template;
 mod validate;
@@ -17,6 +18,7 @@ pub use lifecycle::{
 pub use mixed::{
     InstancesDistribution, MixedInstancesPolicy, MixedLaunchTemplate, OnDemandStrategy, Override, Split, SpotStrategy,
 };
+pub use refresh::{DesiredConfiguration, RefreshRequest, RefreshStrategy, RollingPreferences};
 pub use reservation::*;
 use serde::{Deserialize, Serialize};
 pub use template::{
@@ -52,6 +54,10 @@ pub struct Group {
     /// In seconds; -1 means unset.
     #[serde(default)]
     pub default_instance_warmup: Option<i32>,
+    #[serde(default)]
+    pub health_check_grace_period: Option<Seconds>,
+    #[serde(default)]
+    pub deletion_protection: Option<DeletionProtection>,
     #[serde(default)]
     pub termination_policies: Vec<String>,
     #[serde(default)]
@@ -176,6 +182,14 @@ pub struct ZoneDistribution {
 pub enum ZoneStrategy {
     BalancedBestEffort,
     BalancedOnly,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DeletionProtection {
+    None,
+    PreventForceDeletion,
+    PreventAllDeletion,
 }
 
 /// Something that a group does by itself, and that can be suspended.

@@ -1,5 +1,6 @@
 //! The operations, each a function from a request to a reply, both as `plimsoll_wire` spells them.
 
+pub mod autoscaling;
 pub mod ec2;
 pub mod ecs;
 pub mod fit;
@@ -49,6 +50,16 @@ static TOPICS: &[Topic] = &[
     ec2::types::TOPIC,
     ec2::versions::TOPIC,
     ssm::TOPIC,
+    autoscaling::activities::TOPIC,
+    autoscaling::groups::TOPIC,
+    autoscaling::hooks::TOPIC,
+    autoscaling::instances::TOPIC,
+    autoscaling::launches::TOPIC,
+    autoscaling::metrics::TOPIC,
+    autoscaling::refreshes::TOPIC,
+    autoscaling::tags::TOPIC,
+    autoscaling::traffic::TOPIC,
+    autoscaling::warm_pools::TOPIC,
     sts::TOPIC,
 ];
 

@@ -1,2 +1,3 @@
 mod aws;
 mod identity;
+mod setup;
