@@ -1,3 +1,4 @@
 mod aws;
+mod groups;
 mod identity;
 mod setup;

@@ -31,7 +31,7 @@ impl Aws {
 
     pub fn described_group(&mut self, name: &str) -> Value {
         let request = json!({"AutoScalingGroupNames": [name]});
-        self.call("autoscaling:DescribeAutoScalingGroups", request)["AutoScalingGroups"][0].take()
+        self.call("autoscaling:DescribeAutoScalingGroups", request)["AutoScalingGroups"][0].clone()
     }
 }
 
