@@ -7,6 +7,7 @@ mod import;
 mod instances;
 mod pack;
 mod scenario_keys;
+mod serve;
 mod simulate;
 mod terraform;
 
