@@ -8,7 +8,7 @@ use plimsoll_model::{ClusterName, ProviderName, ServiceName, Time, Violation};
 use serde::{Deserialize, Serialize};
 
 use super::admission;
-use super::{ClusterId, INACTIVE_FOR, ProviderId, ServiceId, Tally, TaskId, TaskState};
+use super::{ClusterId, INACTIVE_FOR, ProviderId, ServiceId, ServiceStatus, Tally, TaskId, TaskState};
 use crate::{ApiError, Cloud, ErrorCode};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -104,10 +104,6 @@ impl Cloud {
         self.ecs.index.clusters.range::<str, _>((from, Bound::Unbounded)).map(|(name, _)| name)
     }
 
-    pub fn active_services(&self, id: ClusterId) -> usize {
-        self.cluster(id).map_or(0, |cluster| cluster.services.len())
-    }
-
     /// Whether a cluster lists the provider, or owns it.
     pub fn has_provider(&self, id: ClusterId, name: &str) -> bool {
         let owner =
@@ -161,7 +157,9 @@ impl Cloud {
 
     /// A service of the cluster whose strategy names the provider.
     pub(super) fn service_using(&self, id: ClusterId, provider: &ProviderName) -> Option<&ServiceName> {
-        let uses = |service: &super::Service| service.strategy.iter().any(|item| item.capacity_provider == *provider);
+        let uses = |service: &super::Service| {
+            service.status == ServiceStatus::Active && service.strategy.providers().any(|name| name == provider)
+        };
         self.ecs.clusters[id].services.iter().find(|&(_, &id)| uses(&self.ecs.services[id])).map(|(name, _)| name)
     }
 
@@ -183,7 +181,7 @@ impl Cloud {
     fn check_empty(&self, id: ClusterId) -> Result<(), ApiError> {
         let is_owned = |provider: &super::Provider| provider.fleet.is_some() && provider.clusters.contains(&id);
         let (code, content) = match self.tally(id) {
-            _ if self.active_services(id) > 0 => (ErrorCode::ClusterContainsServices, "services"),
+            Tally { active_services: 1.., .. } => (ErrorCode::ClusterContainsServices, "services"),
             // The API declares an error of its own for this, which users do not see.
             _ if self.providers().any(|(_, it)| is_owned(it)) => (ErrorCode::Client, "a Managed Instances provider"),
             Tally { container_instances: 1.., .. } => {

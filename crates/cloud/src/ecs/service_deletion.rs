@@ -26,6 +26,7 @@ impl Cloud {
             let violation = Violation::new("service", message, "set its desired count to 0, or force the deletion");
             return Err(ErrorCode::InvalidParameter.because(violation));
         }
+        self.ecs.tally_mut(service.cluster).active_services -= 1;
         self.set_desired_count(id, 0);
         let service = &mut self.ecs.services[id];
         (service.status, service.is_deploying, service.lack) = (ServiceStatus::Draining, false, None);

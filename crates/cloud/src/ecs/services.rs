@@ -117,6 +117,7 @@ impl Cloud {
         };
         service.begin_deployment(definition, self.now);
         let id = self.ecs.services.insert(service);
+        self.ecs.tally_mut(cluster).active_services += 1;
         self.ecs.clusters[cluster].daemons.extend(spec.is_daemon().then_some(id));
         self.ecs.clusters[cluster].services.insert(spec.service_name, id);
         self.set_desired_count(id, spec.desired_count.unwrap_or(ecs::Service::DEFAULT_DESIRED_COUNT));

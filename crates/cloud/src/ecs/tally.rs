@@ -1,10 +1,11 @@
 //! What each cluster holds, counted as it comes and goes.
 
-use super::{ClusterId, Ecs, Task, TaskId, TaskState};
+use super::{ClusterId, Ecs, ServiceStatus, Task, TaskId, TaskState};
 use crate::Cloud;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
+    pub active_services: u32,
     pub container_instances: u32,
     pub on_instances: TaskCounts,
     pub on_fargate: TaskCounts,
@@ -45,6 +46,9 @@ impl Ecs {
     pub(super) fn recount(&mut self) {
         for cluster in Vec::from_iter(self.hosts.iter().map(|(_, host)| host.cluster)) {
             self.tally_mut(cluster).container_instances += 1;
+        }
+        for (_, service) in self.services.iter().filter(|(_, service)| service.status == ServiceStatus::Active) {
+            self.index.tallies.entry(service.cluster).or_default().active_services += 1;
         }
         Vec::from_iter(self.tasks.iter().map(|(id, _)| id)).into_iter().for_each(|id| self.count_task(id, 1));
     }

@@ -1,4 +1,6 @@
 mod aws;
+mod clusters;
 mod groups;
 mod identity;
+mod providers;
 mod setup;

@@ -1,6 +1,6 @@
 //! Clusters, and the providers that are attached to them.
 
-use plimsoll_cloud::ecs::{Cluster, ClusterId, TaskCounts};
+use plimsoll_cloud::ecs::{Cluster, ClusterId, ServiceStatus, TaskCounts};
 use plimsoll_input::document::same_word;
 use plimsoll_model::ecs::{self, AccountSetting};
 use serde::{Deserialize, Serialize};
@@ -159,7 +159,7 @@ fn describe(account: &Account, id: ClusterId, includes: impl Fn(&str) -> bool, i
         "registeredContainerInstancesCount": tally.container_instances,
         "runningTasksCount": tally.on_instances.running + tally.on_fargate.running,
         "pendingTasksCount": tally.on_instances.pending + tally.on_fargate.pending,
-        "activeServicesCount": account.cloud.active_services(id),
+        "activeServicesCount": tally.active_services,
         "statistics": if includes("STATISTICS") { statistics(account, id, cluster) } else { json!([]) },
         "tags": if includes("TAGS") { tags::list(&tags::of(account, &arn)) } else { json!([]) },
         "settings": Vec::from_iter(includes("SETTINGS").then(insights)),
@@ -188,7 +188,7 @@ fn statistics(account: &Account, id: ClusterId, cluster: &Cluster) -> Value {
     let services = || cluster.services.values().filter_map(|&service| account.cloud.service(service));
     let of_kind = |(kind, tasks): (&str, TaskCounts)| {
         let of_kind = || services().filter(|service| service.is_on_fargate() == (kind == "Fargate"));
-        let draining = 0;
+        let draining = of_kind().filter(|service| service.status == ServiceStatus::Draining).count();
         [
             (format!("running{kind}TasksCount"), tasks.running.to_string()),
             (format!("pending{kind}TasksCount"), tasks.pending.to_string()),

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{batch, includes, missing, names, paged, paging, tags};
 use crate::Account;
+use crate::api::autoscaling::names::group_arn;
 use crate::api::ec2::network::zones_of;
 use crate::api::fit::{fit, overlay};
 use crate::api::refusal::refuse_if_any;
@@ -199,7 +200,7 @@ fn describe(account: &Account, id: ProviderId, has_tags: bool) -> Option<Value> 
         "updateStatus": standing.update_status,
         "updateStatusReason": standing.reason,
         "tags": if has_tags { tags::list(&spec.tags) } else { json!([]) },
-        GROUP: provider.settings().map(|settings| group_with_defaults(settings)),
+        GROUP: provider.settings().map(|settings| group_with_defaults(account, settings)),
     });
     let mut reply = fit("ecs", "CapacityProvider", &summary);
     if let Some(blocks) = Blocks::of(account, provider) {
@@ -208,8 +209,12 @@ fn describe(account: &Account, id: ProviderId, has_tags: bool) -> Option<Value> 
     Some(reply)
 }
 
-fn group_with_defaults(given: &GroupProvider) -> GroupProvider {
+fn group_with_defaults(account: &Account, given: &GroupProvider) -> GroupProvider {
     let mut settings = given.clone();
+    let name = &given.auto_scaling_group_arn;
+    if let Some(id) = account.cloud.group_id(name) {
+        settings.auto_scaling_group_arn = group_arn(account, id, name);
+    }
     settings.managed_scaling.status = Some(Switch::from(given.scaling().is_some()));
     settings.managed_termination_protection = Some(given.protects().into());
     settings.managed_draining = Some(given.drains().into());
