@@ -86,3 +86,21 @@ macro_rules! state {
     };
 }
 pub(crate) use state;
+
+/// Stores a queue that is mostly repeats as each item and how often it comes.
+pub(crate) mod runs {
+    use std::collections::VecDeque;
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<T: PartialEq + Serialize, S: Serializer>(queue: &VecDeque<T>, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(Vec::from_iter(queue).chunk_by(|a, b| a == b).map(|run| (run[0], run.len())))
+    }
+
+    pub fn deserialize<'de, T: Clone + Deserialize<'de>, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<VecDeque<T>, D::Error> {
+        let runs = Vec::<(T, usize)>::deserialize(from)?;
+        Ok(runs.into_iter().flat_map(|(item, count)| std::iter::repeat_n(item, count)).collect())
+    }
+}

@@ -19,6 +19,7 @@ pub struct Cluster {
     pub deleted: Option<Time>,
     /// Tasks in `PROVISIONING`.
     pub waiting: u32,
+    #[serde(skip)]
     pub services: BTreeMap<ServiceName, ServiceId>,
     pub(super) daemons: Vec<ServiceId>,
     /// Services with a task that could be neither placed nor queued.

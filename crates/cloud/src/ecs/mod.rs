@@ -192,5 +192,20 @@ impl Cloud {
             }
         }
         index.stopped.make_contiguous().sort_unstable();
+        self.reindex_members();
+        self.reindex_fleets();
+    }
+
+    /// A service's tasks and a cluster's services are not stored with it, or its row would grow with them.
+    fn reindex_members(&mut self) {
+        let Ecs { clusters, services, tasks, .. } = &mut self.ecs;
+        for (id, task) in tasks.iter().filter(|(_, task)| task.state < TaskState::Stopping) {
+            if let Some(service) = task.service {
+                services[service].tasks.insert(id);
+            }
+        }
+        for (id, service) in services.iter().filter(|(_, service)| service.status != ServiceStatus::Inactive) {
+            clusters[service.cluster].services.insert(service.spec.service_name.clone(), id);
+        }
     }
 }

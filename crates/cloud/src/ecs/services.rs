@@ -37,8 +37,10 @@ pub struct Service {
     /// When it last reached a steady state.
     pub steady_at: Option<Time>,
     /// Those that have not begun to stop.
+    #[serde(skip)]
     pub tasks: BTreeSet<TaskId>,
     /// Needs that have no task yet, oldest first.
+    #[serde(with = "crate::rows::runs")]
     pub owed: VecDeque<Request>,
     /// What the last task lacked that could be neither placed nor queued, while that lasts.
     pub lack: Option<Lack>,

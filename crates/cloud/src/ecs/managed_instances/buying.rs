@@ -248,7 +248,14 @@ impl Cloud {
             claim: self.managed_settings(id)?.instance_launch_template.claim(),
             luck: self.luck("boot").of(provider.as_str()).nth(fleet.launches + 1),
         });
-        let managed = ManagedInstance { provider: id, tags, quiet_since: self.now, is_watched: false, deadline: None };
+        let managed = ManagedInstance {
+            provider: id,
+            tags,
+            quiet_since: self.now,
+            is_watched: false,
+            is_settled: false,
+            deadline: None,
+        };
         self.ecs.managed.put(instance, managed);
         let fleet = self.fleet_mut(id)?;
         (fleet.size, fleet.launches) = (fleet.size + 1, fleet.launches + 1);

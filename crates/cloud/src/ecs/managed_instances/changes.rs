@@ -17,12 +17,12 @@ impl Cloud {
         if let Some(fleet) = self.fleet_mut(id) {
             (fleet.types, fleet.template.number, fleet.tags) = (types, number, instance_tags(&spec));
             fleet.promises.retain(|_, promise| matches!(promise, Promise::Room(_)));
-            fleet.settled.clear();
         }
         self.ecs.providers[id].spec = spec;
         self.ecs.index.menus.forget(id);
         for instance in self.fleet_members(id) {
             self.ecs.managed[instance].is_watched = false;
+            self.set_settled(instance, false);
             self.watch_quiet(instance);
         }
         self.wake_buyer(id);

@@ -45,6 +45,7 @@ pub struct Fleet {
     promises: BTreeMap<TaskId, buying::Promise>,
     buys_at: Option<Time>,
     /// Instances with service tasks alone, on which nothing has started or stopped for the scale-in delay.
+    #[serde(skip)]
     settled: BTreeSet<InstanceId>,
     will_consolidate: bool,
     consolidation: Option<consolidation::Consolidation>,
@@ -69,6 +70,8 @@ pub struct ManagedInstance {
     /// When a task last started or stopped on it.
     quiet_since: Time,
     is_watched: bool,
+    /// Whether it is among its fleet's settled instances.
+    is_settled: bool,
     /// When it is terminated with whatever still runs, once ECS has begun to drain it.
     deadline: Option<Time>,
 }

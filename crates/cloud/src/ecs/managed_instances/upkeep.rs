@@ -30,7 +30,7 @@ impl Cloud {
     pub(in crate::ecs) fn managed_tasks_changed(&mut self, id: InstanceId) -> Option<()> {
         let provider = self.managed_instance(id)?.provider;
         self.ecs.managed[id].quiet_since = self.now;
-        self.fleet_mut(provider)?.settled.remove(&id);
+        self.set_settled(id, false);
         self.watch_quiet(id);
         self.wake_buyer(provider);
         self.wake_consolidation(provider)
@@ -38,14 +38,31 @@ impl Cloud {
 
     pub(crate) fn managed_instance_ended(&mut self, id: InstanceId) -> Option<()> {
         let provider = self.managed_instance(id)?.provider;
+        self.set_settled(id, false);
         let fleet = self.fleet_mut(provider)?;
         fleet.size -= 1;
-        for set in [&mut fleet.booting, &mut fleet.settled, &mut fleet.impaired, &mut fleet.repairing] {
+        for set in [&mut fleet.booting, &mut fleet.impaired, &mut fleet.repairing] {
             set.remove(&id);
         }
         self.wake_buyer(provider);
         self.repair(provider);
         self.continue_consolidating(provider)
+    }
+
+    pub(super) fn set_settled(&mut self, id: InstanceId, is_settled: bool) -> Option<()> {
+        let instance = self.ecs.managed.get_mut(id)?;
+        instance.is_settled = is_settled;
+        let provider = instance.provider;
+        let settled = &mut self.fleet_mut(provider)?.settled;
+        _ = if is_settled { settled.insert(id) } else { settled.remove(&id) };
+        Some(())
+    }
+
+    pub(in crate::ecs) fn reindex_fleets(&mut self) {
+        let settled = self.ecs.managed.iter().filter(|(_, instance)| instance.is_settled);
+        for id in Vec::from_iter(settled.map(|(id, _)| id)) {
+            self.set_settled(id, true);
+        }
     }
 
     pub(super) fn watch_quiet(&mut self, id: InstanceId) -> Option<()> {
@@ -86,7 +103,7 @@ impl Cloud {
             }
             Some(_) => {
                 self.announce(provider, Verdict::MayConsolidate { instance, quiet_s });
-                self.fleet_mut(provider)?.settled.insert(instance);
+                self.set_settled(instance, true);
                 self.wake_consolidation(provider)
             }
         }
