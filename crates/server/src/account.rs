@@ -75,6 +75,7 @@ impl Account {
         let mut events = Vec::new();
         self.cloud.drain_events(&mut events);
         events.iter().for_each(|(time, event)| api::observe(self, *time, event));
+        api::cloudwatch::sources::note_measurements(self);
         self.events.append(&mut events);
     }
 }

@@ -105,6 +105,7 @@ struct Index {
     deleted_clusters: BTreeMap<ClusterName, ClusterId>,
     deleted_providers: BTreeMap<ProviderName, ProviderId>,
     tallies: BTreeMap<ClusterId, Tally>,
+    measurements: BTreeMap<ProviderName, Option<Metric>>,
     provider_of_group: BTreeMap<GroupName, ProviderId>,
     revisions: BTreeMap<Family, Vec<DefinitionId>>,
     inactive_services: BTreeMap<(ClusterId, ServiceName), ServiceId>,

@@ -27,6 +27,7 @@ impl Cloud {
             return Err(ErrorCode::InvalidParameter.because(violation));
         }
         self.ecs.tally_mut(service.cluster).active_services -= 1;
+        self.policies_service_deleted(id);
         self.set_desired_count(id, 0);
         let service = &mut self.ecs.services[id];
         (service.status, service.is_deploying, service.lack) = (ServiceStatus::Draining, false, None);

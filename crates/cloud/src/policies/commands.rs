@@ -3,7 +3,7 @@
 use plimsoll_model::Violation;
 use plimsoll_model::scaling::{Alarm, GroupPolicy, Load, PolicyRef, Scalable, ScalableTarget, ServicePolicy};
 
-use super::{AlarmId, Decision, Event, Policy, PolicySpec, Reason, Scaler, ScalerId};
+use super::{Decision, Event, Policy, PolicySpec, Reason, Scaler, ScalerId};
 use crate::autoscaling::Cause;
 use crate::{ApiError, Cloud, ErrorCode};
 
@@ -37,7 +37,8 @@ impl Cloud {
     /// Creates or replaces an alarm. The policies that it names need not exist yet.
     pub fn put_metric_alarm(&mut self, alarm: Alarm) -> Result<(), ApiError> {
         ErrorCode::ValidationError.if_any(alarm.validate())?;
-        let id = self.alarm_id(&alarm.alarm_name).unwrap_or(self.policies.alarms.next_id());
+        let id =
+            *self.policies.alarms_by_name.entry(alarm.alarm_name.clone()).or_insert(self.policies.alarms.next_id());
         let old = self.policies.alarms.remove(id);
         self.policies.alarms.put(id, alarm.clone());
         old.iter().chain([&alarm]).for_each(|alarm| self.rewatch_targets(alarm));
@@ -47,7 +48,9 @@ impl Cloud {
     /// Names that no alarm has are ignored, as they are by AWS.
     pub fn delete_alarms(&mut self, names: &[&str]) {
         for name in names {
-            if let Some(alarm) = self.alarm_id(name).and_then(|id| self.policies.alarms.remove(id)) {
+            if let Some(alarm) =
+                self.policies.alarms_by_name.remove(*name).and_then(|id| self.policies.alarms.remove(id))
+            {
                 self.rewatch_targets(&alarm);
             }
         }
@@ -104,7 +107,7 @@ impl Cloud {
         let scaler = &mut self.policies.scalers[id];
         *scaler = Scaler { load: std::mem::take(&mut scaler.load), ..Scaler::new(scaler.target.clone()) };
         for action in self.policies.actions_of(id).map(|(action, _)| action).collect::<Vec<_>>() {
-            self.policies.actions.remove(action);
+            self.policies.remove_action(action);
         }
     }
 
@@ -146,10 +149,6 @@ impl Cloud {
         self.policies.scalers[id].policies.insert(name, Policy { spec, cooldown });
         self.rewatch(id);
         Ok(())
-    }
-
-    fn alarm_id(&self, name: &str) -> Option<AlarmId> {
-        self.policies.alarms.iter().find(|(_, alarm)| alarm.alarm_name == name).map(|(id, _)| id)
     }
 
     fn rewatch_targets(&mut self, alarm: &Alarm) {

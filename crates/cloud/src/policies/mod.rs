@@ -16,7 +16,8 @@ mod targets;
 mod tick;
 mod watch;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 
 use plimsoll_model::Time;
 use plimsoll_model::scaling::{Alarm, Scalable};
@@ -46,6 +47,8 @@ crate::rows::state! {
         }
         indexes {
             by_target: BTreeMap<Scalable, ScalerId>,
+            alarms_by_name: BTreeMap<String, AlarmId>,
+            actions_by_scaler: BTreeSet<(ScalerId, ActionId)>,
         }
     }
 }
@@ -63,7 +66,14 @@ impl Policies {
     }
 
     fn actions_of(&self, scaler: ScalerId) -> impl Iterator<Item = (ActionId, &Action)> {
-        self.actions.iter().filter(move |(_, action)| action.scaler == scaler)
+        let ids = self.actions_by_scaler.range((scaler, ActionId(0))..=(scaler, ActionId(u32::MAX)));
+        ids.map(|&(_, id)| (id, &self.actions[id]))
+    }
+
+    fn remove_action(&mut self, id: ActionId) {
+        if let Some(action) = self.actions.remove(id) {
+            self.actions_by_scaler.remove(&(action.scaler, id));
+        }
     }
 }
 
@@ -71,6 +81,30 @@ impl Cloud {
     /// The policies, alarms and load of a group or service, if it has ever had any.
     pub fn scaler(&self, target: &Scalable) -> Option<&Scaler> {
         self.policies.scalers.get(self.policies.id_of(target)?)
+    }
+
+    pub fn scaler_id(&self, target: &Scalable) -> Option<ScalerId> {
+        self.policies.id_of(target)
+    }
+
+    pub fn scaler_with_id(&self, id: ScalerId) -> Option<&Scaler> {
+        self.policies.scalers.get(id)
+    }
+
+    /// In the order of their targets, in which groups come before services.
+    pub fn scalers_from(&self, first: Bound<&Scalable>) -> impl Iterator<Item = &Scaler> + use<'_> {
+        self.policies.by_target.range((first, Bound::Unbounded)).map(|(_, &id)| &self.policies.scalers[id])
+    }
+
+    /// One that was put. Those of target tracking are only [`Scaler::watches`].
+    pub fn alarm(&self, name: &str) -> Option<&Alarm> {
+        self.policies.alarms.get(*self.policies.alarms_by_name.get(name)?)
+    }
+
+    /// In the order of their names.
+    pub fn alarms_from(&self, first: &str) -> impl Iterator<Item = &Alarm> + use<'_> {
+        let names = self.policies.alarms_by_name.range::<str, _>((Bound::Included(first), Bound::Unbounded));
+        names.map(|(_, &id)| &self.policies.alarms[id])
     }
 
     pub fn scheduled_actions(&self, target: &Scalable) -> impl Iterator<Item = &Action> {
@@ -86,7 +120,9 @@ impl Cloud {
     }
 
     pub(crate) fn reindex_policies(&mut self) {
-        self.policies.by_target =
-            self.policies.scalers.iter().map(|(id, scaler)| (scaler.target.clone(), id)).collect();
+        let Policies { scalers, alarms, actions, by_target, alarms_by_name, actions_by_scaler } = &mut self.policies;
+        *by_target = scalers.iter().map(|(id, scaler)| (scaler.target.clone(), id)).collect();
+        *alarms_by_name = alarms.iter().map(|(id, alarm)| (alarm.alarm_name.clone(), id)).collect();
+        *actions_by_scaler = actions.iter().map(|(id, action)| (action.scaler, id)).collect();
     }
 }

@@ -76,6 +76,11 @@ impl Policy {
         }
     }
 
+    /// `None` for another kind of policy, or one that is switched off.
+    pub fn tracking(&self) -> Option<&TargetTracking> {
+        if let Rule::Tracking(tracking) = self.rule()? { Some(tracking) } else { None }
+    }
+
     pub(super) fn group_spec(&self) -> Option<&GroupPolicy> {
         match &self.spec {
             PolicySpec::Group(policy) => Some(policy),

@@ -1,6 +1,6 @@
 //! Scheduled actions.
 
-use plimsoll_model::scaling::{Scalable, ScheduledAction, ServiceScheduledAction, Timetable};
+use plimsoll_model::scaling::{Scalable, ScheduledAction, ServiceScheduledAction, Timetable, unix_time};
 use plimsoll_model::{Seconds, Time, Violation};
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ const MAX_SERVICE_ACTIONS: usize = 200;
 pub struct Action {
     pub spec: ActionSpec,
     pub(super) scaler: ScalerId,
-    created: Time,
+    pub created: Time,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,6 +82,26 @@ impl Cloud {
         Ok(())
     }
 
+    /// What AWS asks of a start time on the day of the call. A stack is exempt, as it was deployed some time before.
+    pub fn check_start_time(&self, action: &ScheduledAction) -> Result<(), ApiError> {
+        let Some(start) = action.start_time.as_deref().and_then(unix_time) else { return Ok(()) };
+        let refuse = |code: ErrorCode, message| Err(code.because(Violation::new("start_time", message, "move it")));
+        if start < self.unix(self.now) {
+            return refuse(ErrorCode::ValidationError, "Given start time is in the past");
+        }
+        let target = Scalable::Group(action.auto_scaling_group_name.clone());
+        let mut others = self.scheduled_actions(&target).filter(|it| it.spec.name() != action.scheduled_action_name);
+        if others.any(|other| self.next_run(other) == Some(start)) {
+            return refuse(ErrorCode::AlreadyExists, "Scheduled action with this scheduled start time already exists");
+        }
+        Ok(())
+    }
+
+    /// The Unix time at which the action is next due, after the present second.
+    pub fn next_run(&self, action: &Action) -> Option<i64> {
+        self.first_run(action, self.now + Seconds(1))
+    }
+
     /// Creates or replaces the scheduled action of a service that is a scalable target.
     pub fn put_service_scheduled_action(&mut self, action: ServiceScheduledAction) -> Result<(), ApiError> {
         ErrorCode::ValidationError.if_any(action.validate())?;
@@ -95,23 +115,24 @@ impl Cloud {
     pub fn delete_scheduled_action(&mut self, target: &Scalable, name: &str) -> Result<(), ApiError> {
         let id = self.policies.id_of(target).and_then(|scaler| self.action_id(scaler, name));
         let missing = || not_found(target, "scheduled_action_name", format!("{target} has no scheduled action {name}"));
-        self.policies.actions.remove(id.ok_or_else(missing)?);
+        self.policies.remove_action(id.ok_or_else(missing)?);
         Ok(())
     }
 
     /// A replacement gets a new id, which leaves the old one's timer with nothing to run.
     pub(super) fn put_action(&mut self, scaler: ScalerId, spec: ActionSpec) {
         if let Some(old) = self.action_id(scaler, spec.name()) {
-            self.policies.actions.remove(old);
+            self.policies.remove_action(old);
         }
         let id = self.policies.actions.insert(Action { spec, scaler, created: self.now });
+        self.policies.actions_by_scaler.insert((scaler, id));
         self.set_action_timer(id, self.now);
     }
 
     pub(super) fn run_action(&mut self, id: ActionId, due: Time) {
         let Some(Action { spec, scaler, .. }) = self.policies.actions.get(id).cloned() else { return };
         if !self.set_action_timer(id, due + Seconds(1)) && matches!(spec, ActionSpec::Group(_)) {
-            self.policies.actions.remove(id);
+            self.policies.remove_action(id);
         }
         let Some((before, is_suspended)) = self.sizes(&self.policies.scalers[scaler]) else { return };
         let (target, action) = (self.policies.scalers[scaler].target.clone(), spec.name().to_owned());
@@ -137,14 +158,18 @@ impl Cloud {
 
     /// Returns whether the action is ever due again, from `from` on.
     fn set_action_timer(&mut self, action: ActionId, from: Time) -> bool {
-        let (Action { spec, created, .. }, epoch) = (&self.policies.actions[action], self.settings.epoch);
-        let unix = |time: Time| epoch.saturating_add_unsigned(time.0);
-        let Some(next) = spec.timetable().and_then(|timetable| timetable.next(unix(*created), unix(from))) else {
-            return false;
-        };
-        let due = Time(next.abs_diff(epoch));
+        let Some(next) = self.first_run(&self.policies.actions[action], from) else { return false };
+        let due = Time(next.abs_diff(self.settings.epoch));
         self.set_timer(due + self.assumptions().scaling_policies.schedule_delay, Timer::Action { action, due });
         true
+    }
+
+    fn first_run(&self, action: &Action, from: Time) -> Option<i64> {
+        action.spec.timetable()?.next(self.unix(action.created), self.unix(from))
+    }
+
+    fn unix(&self, time: Time) -> i64 {
+        self.settings.epoch.saturating_add_unsigned(time.0)
     }
 
     fn action_id(&self, scaler: ScalerId, name: &str) -> Option<ActionId> {

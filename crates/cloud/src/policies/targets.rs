@@ -27,11 +27,21 @@ impl Cloud {
     }
 
     pub(crate) fn policies_service_changed(&mut self, id: ServiceId) {
-        let Some(spec) = self.service(id).map(|service| &service.spec) else { return };
-        let target = Scalable::Service { cluster: spec.cluster.clone(), name: spec.service_name.clone() };
-        if let Some(scaler) = self.policies.id_of(&target) {
+        if let Some(scaler) = self.scaler_of_service(id) {
             self.wake(scaler);
         }
+    }
+
+    /// AWS deregisters a service's scalable target with it.
+    pub(crate) fn policies_service_deleted(&mut self, id: ServiceId) {
+        if let Some(scaler) = self.scaler_of_service(id) {
+            self.clear_scaler(scaler);
+        }
+    }
+
+    fn scaler_of_service(&self, id: ServiceId) -> Option<ScalerId> {
+        let spec = &self.service(id)?.spec;
+        self.policies.id_of(&Scalable::Service { cluster: spec.cluster.clone(), name: spec.service_name.clone() })
     }
 
     /// `None` if there is no such group or service.

@@ -40,6 +40,38 @@ pub struct Watch {
 }
 
 impl Condition {
+    /// `None` unless the alarm compares with a fixed threshold.
+    pub fn of(alarm: &Alarm) -> Option<Self> {
+        let metric = alarm.metric()?;
+        Some(Self {
+            source: metric.into(),
+            statistic: metric.statistic,
+            operator: alarm.comparison_operator.filter(|operator| !operator.uses_band())?,
+            threshold: alarm.threshold?,
+            period: alarm.period(),
+            periods: alarm.evaluation_periods,
+            datapoints: alarm.datapoints_to_alarm(),
+            missing_data: alarm.treat_missing_data.unwrap_or_default(),
+        })
+    }
+
+    /// The state that the datapoints of its last periods put an alarm in.
+    pub fn judge(&self, datapoints: &[Option<f64>], before: AlarmState) -> AlarmState {
+        let breaches = datapoints.iter().filter(|&&datapoint| self.is_breached_by(datapoint)).count();
+        match self.missing_data {
+            _ if breaches >= self.datapoints as usize => AlarmState::Alarm,
+            _ if datapoints.iter().any(Option::is_some) => AlarmState::Ok,
+            MissingData::NotBreaching => AlarmState::Ok,
+            MissingData::Ignore => before,
+            MissingData::Missing | MissingData::Breaching => AlarmState::InsufficientData,
+        }
+    }
+
+    fn is_breached_by(&self, datapoint: Option<f64>) -> bool {
+        let is_breach = |value| self.operator.is_breached(value, self.threshold);
+        datapoint.map_or(self.missing_data == MissingData::Breaching, is_breach)
+    }
+
     pub(super) fn is_high(&self) -> bool {
         use ComparisonOperator::{GreaterThanOrEqualToThreshold, GreaterThanThreshold};
         matches!(self.operator, GreaterThanThreshold | GreaterThanOrEqualToThreshold)
@@ -97,17 +129,7 @@ impl Watch {
             .filter(|(_, policy)| policy.target == *target)
             .map(|(state, policy)| (state, policy.name))
             .collect();
-        let metric = alarm.metric()?;
-        let condition = Condition {
-            source: metric.into(),
-            statistic: metric.statistic,
-            operator: alarm.comparison_operator.filter(|operator| !operator.uses_band())?,
-            threshold: alarm.threshold?,
-            period: alarm.period(),
-            periods: alarm.evaluation_periods,
-            datapoints: alarm.datapoints_to_alarm(),
-            missing_data: alarm.treat_missing_data.unwrap_or_default(),
-        };
+        let condition = Condition::of(alarm)?;
         (!actions.is_empty() && alarm.actions_enabled != Some(false)).then(|| Self::new(condition, actions))
     }
 
@@ -115,20 +137,14 @@ impl Watch {
     pub(super) fn record(&mut self, sample: Option<f64>, is_hasty: bool) {
         self.samples.push_front(sample);
         self.samples.truncate(self.condition.window());
-        let Condition { operator, threshold, missing_data, datapoints: needed, .. } = self.condition;
         let datapoints: Vec<_> = self.datapoints().collect();
-        let breaches = |datapoint: &Option<f64>| match datapoint {
-            Some(value) => operator.is_breached(*value, threshold),
-            None => missing_data == MissingData::Breaching,
-        };
-        let has_enough = datapoints.iter().filter(|datapoint| breaches(datapoint)).count() >= needed as usize;
-        self.state = match missing_data {
-            _ if has_enough || (is_hasty && datapoints.first().is_some_and(breaches)) => AlarmState::Alarm,
-            _ if datapoints.iter().any(Option::is_some) => AlarmState::Ok,
-            MissingData::NotBreaching => AlarmState::Ok,
-            MissingData::Ignore => self.state,
-            MissingData::Missing | MissingData::Breaching => AlarmState::InsufficientData,
-        };
+        let is_set_off = is_hasty && datapoints.first().is_some_and(|&newest| self.condition.is_breached_by(newest));
+        self.state = if is_set_off { AlarmState::Alarm } else { self.condition.judge(&datapoints, self.state) };
+    }
+
+    /// Whether a load drives its metric.
+    pub fn has_samples(&self) -> bool {
+        !self.samples.is_empty()
     }
 
     pub(super) fn latest(&self) -> Option<f64> {
@@ -140,7 +156,7 @@ impl Watch {
         self.samples.len() == self.condition.window() && self.samples.iter().all(|sample| *sample == self.samples[0])
     }
 
-    pub(super) fn invokes(&self, policy: &str) -> bool {
+    pub fn invokes(&self, policy: &str) -> bool {
         self.actions.iter().any(|(_, name)| name == policy)
     }
 

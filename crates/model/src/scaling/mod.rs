@@ -18,7 +18,7 @@ pub use metric::{
     CustomizedMetric, Dimension, Metric, MetricName, MetricQuery, MetricStat, PredefinedMetric, Statistic,
 };
 pub use scalable::{PolicyRef, Scalable, ScalableTarget, SuspendedState};
-pub use schedule::{CapacityBounds, ScheduledAction, ServiceScheduledAction, Timetable};
+pub use schedule::{CapacityBounds, ScheduledAction, ServiceScheduledAction, Timetable, unix_time};
 pub use service_policy::{ServicePolicy, StepScaling};
 pub use step::{AdjustmentType, StepAdjustment};
 

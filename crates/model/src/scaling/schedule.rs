@@ -158,6 +158,11 @@ impl CapacityBounds {
     }
 }
 
+/// An action's start or end.
+pub fn unix_time(text: &str) -> Option<i64> {
+    moment("", text, &TimeZone::UTC).ok()
+}
+
 /// A date and time, which is in `zone` unless it has an offset of its own.
 fn moment(path: &str, text: &str, zone: &TimeZone) -> Result<i64, Violation> {
     let in_zone = |_| text.parse::<DateTime>().and_then(|civil| zone.to_timestamp(civil));

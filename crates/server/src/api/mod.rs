@@ -8,6 +8,10 @@ pub mod paging;
 pub mod refusal;
 pub mod request;
 
+mod application_autoscaling;
+pub(crate) mod cloudwatch;
+mod plain_tags;
+mod scaling;
 mod ssm;
 mod sts;
 
@@ -33,6 +37,14 @@ struct Topic {
 
 #[rustfmt::skip]
 static TOPICS: &[Topic] = &[
+    application_autoscaling::activities::TOPIC,
+    application_autoscaling::policies::TOPIC,
+    application_autoscaling::schedules::TOPIC,
+    application_autoscaling::targets::TOPIC,
+    autoscaling::policies::TOPIC,
+    autoscaling::schedules::TOPIC,
+    cloudwatch::alarms::TOPIC,
+    cloudwatch::metrics::TOPIC,
     ecs::clusters::TOPIC,
     ecs::container_instances::TOPIC,
     ecs::definitions::TOPIC,
@@ -72,6 +84,8 @@ pub fn owns(operation: Operation) -> bool {
 pub fn is_foreign(account: &Account, operation: Operation, input: &Value) -> bool {
     match operation.service.name {
         "ec2" => ec2::foreign::is_foreign(account, operation.name, &Request(input.clone())),
+        "application-autoscaling" => application_autoscaling::is_foreign(account, &Request(input.clone())),
+        "monitoring" => cloudwatch::is_foreign(account, operation.name, &Request(input.clone())),
         "ssm" => ssm::is_foreign(account, &Request(input.clone())),
         _ => false,
     }

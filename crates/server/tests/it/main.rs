@@ -3,4 +3,5 @@ mod clusters;
 mod groups;
 mod identity;
 mod providers;
+mod scaling;
 mod setup;

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Metric;
 
-/// The low alarm fires on its fifteenth datapoint in a row, 14 minutes after the first.
-const LOW_ALARM: Seconds = Seconds::minutes(14);
+/// From the first low datapoint to the one that sets the alarm off.
+const LOW_ALARM: Seconds = Seconds::minutes(Decision::LOW_DATAPOINTS as u64 - 1);
 const SCALE_IN_AFTER_SCALE_OUT: Seconds = Seconds::minutes(15);
 
 /// All that a decision depends on beside the metric.
@@ -64,6 +64,9 @@ pub enum Decision {
 }
 
 impl Decision {
+    /// How many datapoints in a row the low alarm needs. The high one needs one.
+    pub const LOW_DATAPOINTS: u32 = 15;
+
     pub(super) fn make(metric: Metric, at: &Situation) -> Self {
         let (wanted, from) = (metric.wanted(), at.desired);
         match metric.against_target() {

@@ -60,6 +60,12 @@ impl Metric {
         (percent / of) as u32
     }
 
+    /// The metric as CloudWatch has it.
+    pub fn percent(&self) -> f64 {
+        let (percent, of) = self.fraction();
+        percent as f64 / of as f64
+    }
+
     pub fn against_target(&self) -> Ordering {
         let (percent, of) = self.fraction();
         percent.cmp(&(of * u64::from(self.target)))

@@ -12,7 +12,7 @@ use decision::Situation;
 use metric::Backlog;
 pub use metric::Metric;
 use plimsoll_model::group::Process;
-use plimsoll_model::{Seconds, Time};
+use plimsoll_model::{ProviderName, Seconds, Time};
 use serde::{Deserialize, Serialize};
 
 use super::{Event, ProviderId, Timer};
@@ -49,11 +49,21 @@ impl Cloud {
         Some(Metric::measure(running, provider.busy, &backlog.collect::<Vec<_>>(), &types, scaling))
     }
 
+    /// The newest value of each metric published since the last call; `None` for one that has ended.
+    /// Events will not do for this, since they pass over a change of less than one percent.
+    pub fn take_measurements(&mut self) -> BTreeMap<ProviderName, Option<Metric>> {
+        std::mem::take(&mut self.ecs.index.measurements)
+    }
+
     /// Publishes the metric afresh, after its provider's settings or clusters changed.
     pub(super) fn restart_metric(&mut self, id: ProviderId) {
         match self.metric(id) {
             Some(metric) => self.publish(id, metric),
-            None => self.ecs.providers[id].scaler.reservation = None,
+            None => {
+                let provider = &mut self.ecs.providers[id];
+                provider.scaler.reservation = None;
+                self.ecs.index.measurements.insert(provider.spec.name.clone(), None);
+            }
         }
         self.ecs.providers[id].scaler.low_since = None;
         self.wake_metric(id);
@@ -97,6 +107,7 @@ impl Cloud {
 
     fn publish(&mut self, id: ProviderId, metric: Metric) {
         let provider = &mut self.ecs.providers[id];
+        self.ecs.index.measurements.insert(provider.spec.name.clone(), Some(metric));
         let (scaler, reservation) = (&mut provider.scaler, metric.reservation());
         if (scaler.reservation, scaler.is_stalled) != (Some(reservation), metric.is_stalled()) {
             (scaler.reservation, scaler.is_stalled) = (Some(reservation), metric.is_stalled());

@@ -1,11 +1,14 @@
-//! Which of a group's own metrics are switched on. This is recorded, and none of them is published.
+//! Which of a group's own metrics are switched on.
 
+use plimsoll_cloud::{Event, autoscaling};
+use plimsoll_model::Time;
 use serde_json::json;
 
 use super::SERVICE;
 use super::names::requested_group;
 use super::settings::Record;
 use crate::Account;
+use crate::api::cloudwatch::sources::note_group;
 use crate::api::{Refusal, Reply, Request, Topic};
 
 pub(in crate::api) const TOPIC: Topic = Topic {
@@ -14,7 +17,7 @@ pub(in crate::api) const TOPIC: Topic = Topic {
         ("EnableMetricsCollection", enable),
         ("DisableMetricsCollection", |account, request| switch(account, request, false)),
     ],
-    observe: None,
+    observe: Some(observe),
 };
 
 #[rustfmt::skip]
@@ -49,5 +52,23 @@ fn switch(account: &mut Account, request: &Request, is_on: bool) -> Reply {
         };
         record.metrics = METRICS.iter().filter(is_enabled).map(|&metric| metric.to_owned()).collect();
     });
+    publish(account, name.as_str());
     Ok(json!({}))
+}
+
+fn observe(account: &mut Account, _: Time, event: &Event) {
+    use autoscaling::Event::{DesiredCapacityChanged, GroupDeleted, InstanceInService, InstanceTerminating};
+    if let Event::AutoScaling(
+        DesiredCapacityChanged { group, .. }
+        | InstanceInService { group, .. }
+        | InstanceTerminating { group, .. }
+        | GroupDeleted { group },
+    ) = event
+    {
+        publish(account, group.as_str());
+    }
+}
+
+fn publish(account: &mut Account, name: &str) {
+    note_group(account, name, &Record::of(account, name).metrics);
 }
