@@ -5,3 +5,4 @@ mod identity;
 mod providers;
 mod scaling;
 mod setup;
+mod workloads;

@@ -87,6 +87,11 @@ pub(super) fn task_started(account: &mut Account, time: Time, task: TaskId) {
 pub(super) fn observe(account: &mut Account, time: Time, event: &Event) {
     if let Some((service, news)) = news(account, event) {
         add(account, service, time, news);
+    } else if let Event::DesiredCountChanged { cluster, service, .. } = event
+        && let Some(id) = account.cloud.service_id(cluster, service)
+    {
+        // Scaling in is steady at once, which would hide the steady state before it.
+        catch_up(account, id, time);
     }
 }
 
@@ -115,12 +120,8 @@ fn news(account: &Account, event: &Event) -> Option<(ServiceId, News)> {
 
 /// Tasks that start or stop in the same second share an entry.
 fn add(account: &mut Account, id: ServiceId, at: Time, news: News) {
-    let Some(service) = account.cloud.service(id) else { return };
-    let (mut last, steady_at) = (newest_first(account, id).next(), service.steady_at);
-    if let Some(steady) = steady_since(service, last.as_ref()) {
-        put(account, id, &steady);
-        last = Some(steady);
-    }
+    let last = catch_up(account, id, at);
+    let steady_at = last.as_ref().and_then(|last| last.steady_at);
     let number = last.as_ref().map_or(0, |last| last.number + 1);
     if let Some(mut last) = last.filter(|last| last.at == at)
         && let (News::Started(tasks), News::Started(more)) | (News::Stopped(tasks), News::Stopped(more)) =
@@ -131,6 +132,14 @@ fn add(account: &mut Account, id: ServiceId, at: Time, news: News) {
         return put(account, id, &last);
     }
     put(account, id, &Entry { number, at, steady_at, news });
+}
+
+/// Enters a steady state that came before what happens at `now`, and returns the last entry.
+fn catch_up(account: &mut Account, id: ServiceId, now: Time) -> Option<Entry> {
+    let (service, last) = (account.cloud.service(id)?, newest_first(account, id).next());
+    let is_outcome = |steady: &Entry| steady.at == now && service.running() == service.desired;
+    let steady = steady_since(service, last.as_ref()).filter(|steady| !is_outcome(steady));
+    steady.inspect(|steady| put(account, id, steady)).or(last)
 }
 
 fn put(account: &mut Account, service: ServiceId, entry: &Entry) {
