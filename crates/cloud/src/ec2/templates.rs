@@ -32,6 +32,11 @@ impl Template {
         if self.is_deleted { format!("{} (deleted, {})", self.name, id.0).into() } else { self.name.clone() }
     }
 
+    /// Whether ECS made it for a Managed Instances provider.
+    pub fn is_managed(&self) -> bool {
+        self.versions.first().is_some_and(|first| first.agent.is_managed)
+    }
+
     pub fn has_version(&self, number: u32) -> bool {
         (1..=self.versions.len()).contains(&(number as usize)) && !self.deleted_versions.contains(&number)
     }

@@ -1,6 +1,7 @@
 mod aws;
 mod clusters;
 mod groups;
+mod ec2;
 mod identity;
 mod providers;
 mod scaling;

@@ -9,7 +9,7 @@ use crate::Account;
 use crate::api::{Refusal, Reply, Request, Topic};
 
 pub(in crate::api) const TOPIC: Topic =
-    Topic { service: "ec2", operations: &[("DescribeImages", describe_images)], observe: None };
+    Topic { service: "ec2", operations: &[("DescribeImages", |account, request| listed(account, request))], observe: None };
 
 pub const PUBLISHED: jiff::Timestamp = jiff::Timestamp::constant(1_767_225_600, 0);
 
@@ -149,10 +149,6 @@ pub(super) fn listed(account: &Account, request: &Request) -> Reply {
         let wanted = numbered(&IMAGES, after).filter(|(_, image)| is_wanted(image));
         wanted.map(|(place, image)| (place, described(account, image)))
     })
-}
-
-fn describe_images(account: &mut Account, request: &Request) -> Reply {
-    listed(account, request)
 }
 
 fn described(account: &Account, image: &Image) -> Value {

@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 
 use super::filters::{Fields, Filters, TAG_KEY};
 use super::tags::{self, Tags};
-use super::{images, index_of, is_well_formed, network, paging, templates, versions};
+use super::{images, index_of, is_well_formed, network, operator, paging, templates, versions};
 use crate::Account;
+use crate::api::autoscaling::settings::subnet_in;
 use crate::api::{Refusal, Reply, Request, Topic};
 use crate::records::Shelf;
 
@@ -94,11 +95,10 @@ fn launch_of(account: &Account, id: InstanceId, instance: &Instance, data: &Valu
     let provider = account.cloud.managed_instance(id).and_then(|managed| account.cloud.provider(managed.provider));
     let managed = provider.and_then(|it| it.spec.managed_instances_provider.as_ref());
     let managed = managed.map(|settings| &settings.instance_launch_template);
-    let offered = match managed {
-        Some(template) => template.network_configuration.subnets.clone(),
-        None => Vec::new(),
-    };
-    let subnets = offered.into_iter().chain(network::default_subnets(account, std::slice::from_ref(&instance.zone)));
+    let group = instance.group.and_then(|group| account.cloud.group(group));
+    let subnets = (group.and_then(|group| subnet_in(account, group, &instance.zone)).into_iter())
+        .chain(managed.into_iter().flat_map(|template| template.network_configuration.subnets.clone()))
+        .chain(network::default_subnets(account, std::slice::from_ref(&instance.zone)));
     let mut subnets = subnets.filter_map(|id| Some((network::subnet(account, &id)?, id)));
     let (vpc, subnet) = subnets.find(|(subnet, _)| subnet.zone == instance.zone).map(|(it, id)| (it.vpc, id)).unzip();
 
@@ -173,16 +173,11 @@ fn describe_instances(account: &mut Account, request: &Request) -> Reply {
     let filtered = filters.only("InstanceId").map(|ids| ids.iter().filter_map(|id| find(account, id).ok()).collect());
     let chosen = Some(named).filter(|named| !named.is_empty()).or(filtered);
     let page = paging.page(request, |after| {
-        let described = launches(account, chosen, after).filter_map(|(id, launch)| {
-            let instance =
-                described(account, id, launch).filter(|it| !has_vanished(account, id) && filters.pass(it))?;
-            let reservation =
-                json!({"ReservationId": super::id("r", id.index()), "OwnerId": Account::ID, "Groups": []});
-            Some((id, reservation, instance))
-        });
-        described.map(|(id, mut reservation, instance)| {
+        launches(account, chosen, after).filter(|(id, _)| !has_vanished(account, *id)).filter_map(|(id, launch)| {
+            let instance = described(account, id, launch).filter(|instance| filters.pass(instance))?;
+            let mut reservation = json!({"ReservationId": super::id("r", id.index()), "OwnerId": Account::ID, "Groups": []});
             reservation["Instances"] = vec![instance].into();
-            (id, reservation)
+            Some((id, reservation))
         })
     })?;
     forget_vanished(account);
@@ -238,10 +233,7 @@ fn reason(ending: Ending) -> Value {
 fn described(account: &Account, id: InstanceId, launch: Launch) -> Option<Value> {
     let instance = account.cloud.instance(id)?;
     let (subnet, vpc) = if instance.terminated.is_none() { (launch.subnet, launch.vpc) } else { (None, None) };
-    let operator = match account.cloud.managed_instance(id) {
-        Some(_) => json!({"Managed": true, "Principal": "ecs.amazonaws.com"}),
-        None => json!({"Managed": false}),
-    };
+    let operator = operator(account.cloud.managed_instance(id).is_some());
     Some(json!({
         "InstanceId": id, "InstanceType": instance.instance_type, "ImageId": launch.image,
         "Architecture": account.cloud.catalog().get(instance.instance_type.as_str()).map(|kind| kind.architecture),

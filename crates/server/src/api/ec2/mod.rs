@@ -69,6 +69,11 @@ fn check_all(
     request.texts(member).find(|name| !exists(name)).map(refusal).map_or(Ok(()), Err)
 }
 
+/// The `Operator` of an instance or a launch template.
+fn operator(is_managed: bool) -> Value {
+    json!({"Managed": is_managed, "Principal": is_managed.then_some("ecs.amazonaws.com")})
+}
+
 /// An id as EC2 writes it, for the thing at `index`.
 fn id(prefix: &str, index: usize) -> String {
     format!("{prefix}-{:017x}", index + 1)

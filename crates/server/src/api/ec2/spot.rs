@@ -1,6 +1,6 @@
 //! Spot prices, which are modelled unless a scenario gave their history.
 
-use plimsoll_model::{Rate, Time};
+use plimsoll_model::Time;
 use serde_json::json;
 
 use super::filters::{Fields, Filters};
@@ -49,7 +49,7 @@ fn describe_history(account: &mut Account, request: &Request) -> Reply {
         numbered(prices, after).map(|(place, (name, zone, zone_id, time, price))| {
             let price = json!({
                 "InstanceType": name, "AvailabilityZone": zone, "AvailabilityZoneId": zone_id,
-                "ProductDescription": PRODUCT, "SpotPrice": format!("{:.6}", Rate::dollars(price)),
+                "ProductDescription": PRODUCT, "SpotPrice": format!("{:.6}", price.dollars()),
                 "Timestamp": account.date(time),
             });
             (place, price)

@@ -6,7 +6,7 @@ use plimsoll_model::TemplateName;
 use serde_json::{Value, json};
 
 use super::filters::{Fields, Filters, TAG_KEY};
-use super::{id, index_of, is_well_formed, page, paging, tags, tokens, versions};
+use super::{id, index_of, is_well_formed, operator, page, paging, tags, tokens, versions};
 use crate::Account;
 use crate::api::fit::overlay;
 use crate::api::{Refusal, Reply, Request, Topic};
@@ -74,6 +74,16 @@ pub(super) fn find<'a>(account: &'a Account, request: &Request) -> Result<(Templ
     }
 }
 
+/// Like [`find`], for a call that may not touch a template of ECS's.
+pub(super) fn find_own<'a>(account: &'a Account, request: &Request) -> Result<(TemplateId, &'a Template), Refusal> {
+    let (id, template) = find(account, request)?;
+    if template.is_managed() {
+        let message = format!("The launch template {} is managed by ECS. Change its capacity provider.", template.name);
+        return Err(Refusal::new("OperationNotPermitted", message));
+    }
+    Ok((id, template))
+}
+
 fn check_name(account: &Account, name: &str) -> Result<(), Refusal> {
     let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || "().-/_".contains(letter);
     if !(3..=128).contains(&name.len()) || !name.chars().all(is_allowed) {
@@ -102,7 +112,7 @@ fn create(account: &mut Account, request: &Request) -> Reply {
 }
 
 fn modify(account: &mut Account, request: &Request) -> Reply {
-    let (id, template) = find(account, request)?;
+    let (id, template) = find_own(account, request)?;
     if let Some(version) = request.text("DefaultVersion") {
         versions::number(template, version)?;
         let name = template.name.clone();
@@ -112,7 +122,7 @@ fn modify(account: &mut Account, request: &Request) -> Reply {
 }
 
 fn delete(account: &mut Account, request: &Request) -> Reply {
-    let (id, _) = find(account, request)?;
+    let (id, _) = find_own(account, request)?;
     let reply = json!({"LaunchTemplate": described(account, id)});
     account.cloud.delete_launch_template(id);
     versions::forget_all(account, id);
@@ -142,7 +152,7 @@ fn described(account: &Account, id: TemplateId) -> Option<Value> {
     let mut described = json!({
         "CreateTime": account.date(template.created), "CreatedBy": creator(account),
         "DefaultVersionNumber": template.default_version, "LatestVersionNumber": template.latest_version(),
-        "Tags": tags::described(account, &spelled(id)),
+        "Operator": operator(template.is_managed()), "Tags": tags::described(account, &spelled(id)),
     });
     overlay(&mut described, identity(account, id));
     Some(described)

@@ -94,7 +94,7 @@ pub(super) fn number(template: &Template, version: &str) -> Result<u32, Refusal>
 }
 
 fn create(account: &mut Account, request: &Request) -> Reply {
-    let (id, template) = templates::find(account, request)?;
+    let (id, template) = templates::find_own(account, request)?;
     let source = request.text("SourceVersion").map(|version| number(template, version)).transpose()?;
     let source = source.map(|number| TemplateVersion { template: id, number });
     let mut whole = source.map_or_else(|| json!({}), |source| data(account, source));
@@ -117,7 +117,7 @@ fn create(account: &mut Account, request: &Request) -> Reply {
 }
 
 fn delete(account: &mut Account, request: &Request) -> Reply {
-    let (template, _) = templates::find(account, request)?;
+    let (template, _) = templates::find_own(account, request)?;
     let parse = |text: &str| text.parse().map_err(|_| Refusal::Invalid(format!("'{text}' is not a version number")));
     let (mut deleted, mut kept) = (Vec::new(), Vec::new());
     for number in request.texts("Versions").map(parse).collect::<Result<BTreeSet<u32>, _>>()? {
