@@ -1,7 +1,7 @@
 mod aws;
 mod clusters;
-mod groups;
 mod ec2;
+mod groups;
 mod identity;
 mod providers;
 mod scaling;

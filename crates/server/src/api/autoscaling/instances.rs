@@ -50,8 +50,8 @@ pub(super) fn description(account: &Account, id: InstanceId) -> Option<Value> {
     if spec.launch_configuration_name.as_ref() == Some(name) {
         description["LaunchConfigurationName"] = json!(name);
     } else {
-        let (id, version) = (templates::id_of(account, name.as_str()), instance.template_version.number.to_string());
-        description["LaunchTemplate"] = json!({"LaunchTemplateId": id, "LaunchTemplateName": name, "Version": version});
+        description["LaunchTemplate"] = templates::identity(account, instance.template_version.template);
+        description["LaunchTemplate"]["Version"] = instance.template_version.number.to_string().into();
     }
     Some(description)
 }

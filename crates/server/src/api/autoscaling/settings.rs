@@ -106,7 +106,9 @@ pub(super) fn changed(account: &Account, mut settings: Value, change: &Value) ->
 }
 
 pub(super) fn to_model(account: &Account, settings: &Value) -> Result<group::Group, Refusal> {
-    let spec = read(&only(settings, |member| !PLACES.contains(&member)))?;
+    let mut for_model = only(settings, |member| !PLACES.contains(&member));
+    source::name_for_model(account, &mut for_model);
+    let spec = read(&for_model)?;
     Ok(group::Group { availability_zones: zones(account, settings)?, unmodelled: Default::default(), ..spec })
 }
 

@@ -11,15 +11,30 @@ pub const SOURCES: [&str; 3] = ["LaunchTemplate", "MixedInstancesPolicy", "Launc
 
 /// Gives every template that `settings` refers to its id, its name and a version.
 pub fn resolve(account: &Account, settings: &mut Value) -> Result<(), Refusal> {
-    if let Some(template) = settings.get_mut("LaunchTemplate") {
-        resolve_template(account, template)?;
+    templates_in(settings).into_iter().try_for_each(|template| resolve_template(account, template))
+}
+
+/// Has the model follow each template by its id, since another may have taken the name of a deleted one.
+pub fn name_for_model(account: &Account, settings: &mut Value) {
+    for template in templates_in(settings) {
+        if let Some(key) = template["LaunchTemplateId"].as_str().and_then(|id| templates::key_of(account, id)) {
+            template["LaunchTemplateName"] = json!(key);
+        }
     }
-    let Some(mixed) = settings.pointer_mut("/MixedInstancesPolicy/LaunchTemplate") else { return Ok(()) };
-    let resolve_in = |holder: &mut Value| {
-        holder.get_mut("LaunchTemplateSpecification").map_or(Ok(()), |template| resolve_template(account, template))
-    };
-    resolve_in(mixed)?;
-    mixed.get_mut("Overrides").and_then(Value::as_array_mut).into_iter().flatten().try_for_each(resolve_in)
+}
+
+fn templates_in(settings: &mut Value) -> Vec<&mut Value> {
+    fn specifications(value: &mut Value) -> Vec<&mut Value> {
+        match value {
+            Value::Object(members) => (members.iter_mut())
+                .flat_map(|(key, it)| if key == "LaunchTemplateSpecification" { vec![it] } else { specifications(it) })
+                .collect(),
+            Value::Array(items) => items.iter_mut().flat_map(specifications).collect(),
+            _ => Vec::new(),
+        }
+    }
+    let members = settings.as_object_mut().into_iter().flatten();
+    members.flat_map(|(key, it)| if key == "LaunchTemplate" { vec![it] } else { specifications(it) }).collect()
 }
 
 fn resolve_template(account: &Account, template: &mut Value) -> Result<(), Refusal> {

@@ -8,8 +8,11 @@ use super::{check_all, is_asked, is_well_formed, numbered, page, paging, tags};
 use crate::Account;
 use crate::api::{Refusal, Reply, Request, Topic};
 
-pub(in crate::api) const TOPIC: Topic =
-    Topic { service: "ec2", operations: &[("DescribeImages", |account, request| listed(account, request))], observe: None };
+pub(in crate::api) const TOPIC: Topic = Topic {
+    service: "ec2",
+    operations: &[("DescribeImages", |account, request| listed(account, request))],
+    observe: None,
+};
 
 pub const PUBLISHED: jiff::Timestamp = jiff::Timestamp::constant(1_767_225_600, 0);
 

@@ -175,7 +175,8 @@ fn describe_instances(account: &mut Account, request: &Request) -> Reply {
     let page = paging.page(request, |after| {
         launches(account, chosen, after).filter(|(id, _)| !has_vanished(account, *id)).filter_map(|(id, launch)| {
             let instance = described(account, id, launch).filter(|instance| filters.pass(instance))?;
-            let mut reservation = json!({"ReservationId": super::id("r", id.index()), "OwnerId": Account::ID, "Groups": []});
+            let mut reservation =
+                json!({"ReservationId": super::id("r", id.index()), "OwnerId": Account::ID, "Groups": []});
             reservation["Instances"] = vec![instance].into();
             Some((id, reservation))
         })

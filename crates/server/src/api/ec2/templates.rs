@@ -22,8 +22,12 @@ pub(in crate::api) const TOPIC: Topic = Topic {
     observe: None,
 };
 
-/// The name by which the model knows the template with this id.
 pub fn name_of(account: &Account, id: &str) -> Option<TemplateName> {
+    with_id(account, id).ok().map(|(_, template)| template.name.clone())
+}
+
+/// What the model calls the template with this id, which may have been deleted.
+pub fn key_of(account: &Account, id: &str) -> Option<TemplateName> {
     let id = TemplateId::from_index(index_of("lt", id)?);
     Some(account.cloud.template(id)?.key(id))
 }

@@ -7,10 +7,14 @@ use crate::aws::Aws;
 #[test]
 fn a_type_is_described_with_the_figures_that_aws_publishes() {
     let mut aws = Aws::new();
-    let kind = aws.call("ec2:DescribeInstanceTypes", json!({"InstanceTypes": ["g4dn.xlarge"]}))["InstanceTypes"][0].take();
+    let kind =
+        aws.call("ec2:DescribeInstanceTypes", json!({"InstanceTypes": ["g4dn.xlarge"]}))["InstanceTypes"][0].take();
     assert_eq!([&kind["VCpuInfo"]["DefaultVCpus"], &kind["MemoryInfo"]["SizeInMiB"]], [4, 16384]);
     assert_eq!(kind["GpuInfo"]["Gpus"], json!([{"Name": "T4", "Manufacturer": "NVIDIA", "Count": 1}]));
-    assert_eq!(code(&mut aws, "ec2:DescribeInstanceTypes", json!({"InstanceTypes": ["m5.huge"]})), "InvalidInstanceType");
+    assert_eq!(
+        code(&mut aws, "ec2:DescribeInstanceTypes", json!({"InstanceTypes": ["m5.huge"]})),
+        "InvalidInstanceType"
+    );
 }
 
 #[test]

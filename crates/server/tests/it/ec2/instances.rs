@@ -64,7 +64,8 @@ fn one_bad_id_spares_the_other_instances() {
     aws.group("hosts", json!({"MinSize": 1}));
     aws.wait(SETTLED);
     let id = described(&mut aws, json!({}))[0]["InstanceId"].take();
-    for (bad, expected) in [("i-0123456789abcdef0", "InvalidInstanceID.NotFound"), ("é", "InvalidInstanceID.Malformed")] {
+    for (bad, expected) in [("i-0123456789abcdef0", "InvalidInstanceID.NotFound"), ("é", "InvalidInstanceID.Malformed")]
+    {
         assert_eq!(code(&mut aws, "ec2:TerminateInstances", json!({"InstanceIds": [id, bad]})), expected);
     }
     assert_eq!(column(&described(&mut aws, json!({})), "/State/Name"), json!(["running"]));
@@ -111,7 +112,10 @@ fn managed_instances_and_their_template_are_shown_but_left_to_ecs() {
             "networkConfiguration": {"subnets": [subnet], "securityGroups": ["sg-0abc1234"]},
         },
     });
-    aws.call("ecs:CreateCapacityProvider", json!({"name": "hosts", "cluster": "shop", "managedInstancesProvider": settings}));
+    aws.call(
+        "ecs:CreateCapacityProvider",
+        json!({"name": "hosts", "cluster": "shop", "managedInstancesProvider": settings}),
+    );
     let definition = json!({
         "family": "job", "networkMode": "host", "cpu": "1024", "memory": "2048",
         "requiresCompatibilities": ["MANAGED_INSTANCES"], "containerDefinitions": [{"name": "job", "image": "job"}],

@@ -37,9 +37,15 @@ fn filters_take_wildcards_and_escapes_and_an_unknown_one_is_refused() {
     let mut aws = Aws::new();
     let vpc = default_vpc(&mut aws);
     aws.call("ec2:CreateTags", json!({"Resources": [vpc], "Tags": [{"Key": "Name", "Value": "a*b (c)"}]}));
-    for (pattern, is_match) in
-        [("a*", true), ("a?b (c)?", true), (r"a\*b*", true), (r"a\*", false), ("A*", false), ("a.b*", false), ("a", false)]
-    {
+    for (pattern, is_match) in [
+        ("a*", true),
+        ("a?b (c)?", true),
+        (r"a\*b*", true),
+        (r"a\*", false),
+        ("A*", false),
+        ("a.b*", false),
+        ("a", false),
+    ] {
         let found = aws.call("ec2:DescribeVpcs", filter("tag:Name", &[pattern]));
         assert_eq!(found["Vpcs"] != json!([]), is_match, "{pattern}");
     }

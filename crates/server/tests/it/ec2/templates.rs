@@ -32,7 +32,8 @@ fn the_data_comes_back_as_sent_and_the_top_level_tags_stay_on_the_template() {
         "TagSpecifications": [{"ResourceType": "instance", "Tags": [{"Key": "Name", "Value": "host"}]}],
     });
     let mut request = hosts(data.clone());
-    request["TagSpecifications"] = json!([{"ResourceType": "launch-template", "Tags": [{"Key": "team", "Value": "web"}]}]);
+    request["TagSpecifications"] =
+        json!([{"ResourceType": "launch-template", "Tags": [{"Key": "team", "Value": "web"}]}]);
     aws.call("ec2:CreateLaunchTemplate", request);
     aws.template("other");
 
