@@ -6,6 +6,7 @@ mod cloudformation;
 mod constraints;
 mod documents;
 mod history;
+mod mutations;
 mod scenario;
 mod schemas;
 mod several_files;
