@@ -38,7 +38,7 @@ pub fn computed(of: Instance<'_>, attribute: &str, arguments: Arguments<'_>, cat
 /// Stands in for a name that Terraform would generate.
 pub fn generated_name(address: &str) -> Value {
     let words = address.split('.').filter(|word| *word != "module" && role(word).is_none());
-    let word = Unknown::word(&words.collect::<Vec<_>>().join("-").replace('"', "").replace(']', ""));
+    let word = Unknown::word(&words.collect::<Vec<_>>().join("-").replace(['"', ']'], ""));
     Value::Unknown(Unknown::new(format!("the name of `{address}`"), &word))
 }
 

@@ -148,11 +148,10 @@ fn an_alarm_sets_off_a_service_policy_and_a_schedule_joins_its_target() {
 
 #[test]
 fn managed_instances_launch_in_the_zones_of_their_subnets() {
-    let template = json!([{"ec2_instance_profile_arn": "arn:p", "network_configuration": [{"subnets": ["subnet-1"]}], "storage_configuration": [{"storage_size_gib": 40}]}]);
-    let managed =
-        json!([{"infrastructure_role_arn": "arn:r", "propagate_tags": "", "instance_launch_template": template}]);
+    let template = json!([{"ec2_instance_profile_arn": "arn:aws:iam::123456789012:instance-profile/hosts", "network_configuration": [{"subnets": ["subnet-0a1b2c3d"]}], "storage_configuration": [{"storage_size_gib": 40}]}]);
+    let managed = json!([{"infrastructure_role_arn": "arn:aws:iam::123456789012:role/ecs", "propagate_tags": "", "instance_launch_template": template}]);
     let stack = state(&[
-        ("subnet", json!({"id": "subnet-1", "availability_zone": "eu-west-1c"})),
+        ("subnet", json!({"id": "subnet-0a1b2c3d", "availability_zone": "eu-west-1c"})),
         (
             "ecs_capacity_provider",
             json!({"name": "managed", "cluster": "main", "auto_scaling_group_provider": [], "managed_instances_provider": managed}),

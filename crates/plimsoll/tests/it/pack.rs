@@ -56,7 +56,8 @@ fn tasks_share_the_registered_memory_less_that_of_daemons() {
 
 #[test]
 fn awsvpc_tasks_are_limited_by_interfaces() {
-    let fleets = ["", "--awsvpc", "--awsvpc --trunking"].map(|flags| m5_larges("cpu,memory_mib,count\n1,4,12", flags));
+    let fleets =
+        ["", "--awsvpc", "--awsvpc --eni-trunking"].map(|flags| m5_larges("cpu,memory_mib,count\n1,4,12", flags));
     assert_eq!(fleets, [1, 6, 2]);
 }
 

@@ -32,7 +32,6 @@ fn a_group_that_is_kept_or_that_code_may_delete_holds_nothing_up() {
 }
 
 #[test]
-#[ignore = "the reader of templates does not give the order of creation yet"]
 fn a_group_must_depend_on_its_cluster() {
     advises(template(&[BY_NAME]).fires(HANG, "Hosts:"), Note, "`Cluster` in the `DependsOn` of `Hosts`");
     template(&[BY_NAME, (GROUP_TYPE, &format!("{GROUP_TYPE}\n    DependsOn: Cluster"))]).is_silent(HANG);

@@ -149,3 +149,13 @@ fn a_plan_or_a_state_does_not_show_what_terraform_ignores() {
         assert_eq!(check(&text.replace("AmazonECSManaged", "Team")).fires(TAG, "").severity, Note, "{file}");
     }
 }
+
+#[test]
+fn an_association_that_cannot_be_evaluated_is_not_taken_for_missing() {
+    const NAME: &str = "cluster_name       = aws_ecs_cluster.shop.name";
+    let counted = |count: &str| {
+        module(&[(NAME, &format!("{NAME}\ncount = {count}")), ("", "variable \"copies\" { type = number }")])
+    };
+    counted("0").fires("invalid-strategy", "capacity_provider");
+    counted("var.copies").is_silent("invalid-strategy");
+}

@@ -14,6 +14,8 @@ use super::modules::instances;
 use super::syntax::{Body, Expr, Form};
 use super::value::{Data, Failure, Outcome, Value};
 use crate::document::{self, Entry, Node, Unknown};
+use crate::stack::Kind;
+use crate::terraform::types::{Role, role};
 use crate::terraform::{Block, bears_on_capacity};
 
 impl Evaluator<'_> {
@@ -47,6 +49,17 @@ impl Evaluator<'_> {
         Ok(())
     }
 
+    /// Records that a resource or module is left out, so that no rule takes its absence for a mistake.
+    pub fn miss(&mut self, symbol: &str) {
+        let kind = match symbol.split_once('.') {
+            // Of all that a module may hold, only this makes the rest of a stack wrong by being absent.
+            Some(("module", _)) => Some(Kind::Association),
+            Some((type_name, _)) if let Some(Role::Whole(kind)) = role(type_name) => Some(kind),
+            _ => None,
+        };
+        self.doubts.left_out.extend(kind);
+    }
+
     fn expanded(&mut self, module: usize, symbol: &str, body: &Body) -> Outcome<Vec<usize>> {
         let value = self.symbol(module, symbol, &body.position)?;
         if let Data::Unknown(open) = &value.data {
@@ -54,6 +67,7 @@ impl Evaluator<'_> {
             let message = format!("`{prefix}{symbol}` is left out, as its `count` or `for_each` depends on {what}");
             let help = open.unknown.help().unwrap_or_else(|| limits::PASS_A_PLAN.to_owned());
             self.note(Diagnostic::warning(message).help(help), &body.position);
+            self.miss(symbol);
         }
         Ok(instances(&value))
     }

@@ -18,6 +18,7 @@ use super::syntax::{Body, Expr};
 use super::value::{Data, Failure, Outcome, Value, invalid};
 use super::variables::Inputs;
 use crate::document::Unknown;
+use crate::stack::Doubts;
 
 /// The index of the root module.
 pub const ROOT: usize = 0;
@@ -35,6 +36,7 @@ pub struct Evaluator<'a> {
     pub templates: BTreeMap<(Position, Rc<str>), Rc<Expr>>,
     /// The first note at each position, as a block that is repeated would repeat its notes.
     pub notes: BTreeMap<Position, Diagnostic>,
+    pub doubts: Doubts,
     /// That of the first group or ECS resource that has one.
     pub region: Option<Value>,
     /// `None` while it is being evaluated.
@@ -97,6 +99,7 @@ impl<'a> Evaluator<'a> {
             resources,
             templates,
             notes,
+            doubts: Doubts::default(),
             region,
             memory,
             depth,

@@ -91,6 +91,7 @@ fn read_root(folder: &Path, named: &[PathBuf], values: &[&PathBuf], context: &mu
     let blocks = evaluator.blocks()?;
     evaluator.report_region(context)?;
     context.notes.extend(evaluator.notes.into_values());
+    context.doubts.extend(evaluator.doubts);
     context.files.extend(evaluator.files.texts.into_keys());
     Ok(blocks)
 }

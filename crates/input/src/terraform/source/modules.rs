@@ -79,6 +79,7 @@ impl Evaluator<'_> {
                 false => ("it is not downloaded".to_owned(), "run `terraform init`, or pass a plan instead"),
             };
             self.note(Diagnostic::note(format!("the module `{name}` is left out, as {cause}")).help(help), at);
+            self.miss(&format!("module.{name}"));
             return Ok(None);
         };
         let entrance = parent.entrance.clone().or_else(|| (!is_local).then(|| at.clone()));

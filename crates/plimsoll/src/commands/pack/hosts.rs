@@ -143,7 +143,7 @@ impl<'a> Hosts<'a> {
         if size.gpu > 0 && room.gpu == 0 {
             "none of them has a GPU for it; add some to `--types`, such as `g5.*`".to_owned()
         } else if (Resources { interfaces: 0, ..size }).fits_in(room) {
-            format!("{name} has no network interface left for it; use `--trunking`, or larger `--types`")
+            format!("{name} has no network interface left for it; use `--eni-trunking`, or larger `--types`")
         } else {
             format!("the nearest is {name}, which leaves tasks {room}; reserve less, or allow larger `--types`")
         }

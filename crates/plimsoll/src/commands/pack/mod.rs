@@ -25,7 +25,7 @@ use crate::output;
 #[command(after_help = "\
 Examples:
   plimsoll pack tasks.csv --types 'c6a.*,m6a.*,r6a.*'
-  plimsoll pack tasks.csv --awsvpc --trunking --daemon-cpu 128 --daemon-memory 256
+  plimsoll pack tasks.csv --awsvpc --eni-trunking --daemon-cpu 128 --daemon-memory 256
   plimsoll pack cluster.yaml services.yaml")]
 pub struct Pack {
     /// A CSV file (cpu,memory_mib[,gpu][,count]), or the files and folders of a stack with services
@@ -54,7 +54,7 @@ pub struct Pack {
 
     /// The account has `awsvpcTrunking` on, which gives most types more interfaces
     #[arg(long)]
-    trunking: bool,
+    eni_trunking: bool,
 
     /// Set a parameter or a Terraform variable of the stack; repeat for several
     #[arg(long = "parameter", value_name = "KEY=VALUE", value_parser = args::parameter)]
@@ -73,7 +73,7 @@ impl Pack {
         let (catalog, mut workload) =
             if self.files.iter().all(|path| may_be_stack(path)) { self.stack()? } else { self.list()? };
         workload.overhead += Resources::new(self.daemon_cpu, self.daemon_memory);
-        workload.has_trunking |= self.trunking;
+        workload.has_trunking |= self.eni_trunking;
         let mut notes = std::mem::take(&mut workload.notes);
         let types = if self.types.is_empty() {
             hosts::default_types(&catalog, &mut workload, self.architecture, &mut notes)
