@@ -65,7 +65,9 @@ class Shapes:
 
     def operation(self, name: str) -> Json:
         operation = self.model["operations"][name]
-        return {side: self.keep(operation[side]["shape"]) for side in ("input", "output") if side in operation}
+        sides: Json = {side: self.keep(operation[side]["shape"]) for side in ("input", "output") if side in operation}
+        is_rest = self.model["metadata"]["protocol"] == "rest-json"
+        return sides | ({"route": [operation["http"]["method"], operation["http"]["requestUri"]]} if is_rest else {})
 
 
 def errors(model: Json, operations: list[str]) -> Json:

@@ -15,7 +15,7 @@ const OVERPRICED: [&str; 3] = ["p4", "p5", "p6"];
 pub fn price_caveats<'a>(types: impl IntoIterator<Item = &'a InstanceType>) -> Option<Diagnostic> {
     let families: BTreeSet<&str> = types
         .into_iter()
-        .filter(|t| t.on_demand.is_some_and(|price| price.source != PriceSource::Given))
+        .filter(|t| t.on_demand.is_some_and(|price| price.source >= PriceSource::Listed))
         .map(InstanceType::family)
         .filter(|family| OVERPRICED.iter().any(|prefix| family.starts_with(prefix)))
         .collect();

@@ -49,10 +49,15 @@ fn parse(region: &str, offerings: &'static str) -> Offerings {
             parsed.expect("the tests load every row of every region")
         })
         .collect();
+    (zones(region, &types), types)
+}
+
+/// The zones that offer any of `types`, in order.
+pub(crate) fn zones(region: &str, types: &[InstanceType]) -> Vec<Zone> {
     let letters = types.iter().flat_map(|instance_type| instance_type.zone_letters.chars());
     let mut zones = BTreeSet::new();
     zones.extend(letters);
-    (zones.into_iter().map(|letter| format!("{region}{letter}").into()).collect(), types)
+    zones.into_iter().map(|letter| format!("{region}{letter}").into()).collect()
 }
 
 /// Each row's type, and the rest of it.

@@ -89,6 +89,8 @@ pub struct Price {
 pub enum PriceSource {
     /// By the user.
     Given,
+    /// From AWS's Price List API.
+    Fetched,
     /// In a copy of AWS's price list.
     Listed,
     /// From another size of the family in the same region.
@@ -101,6 +103,7 @@ impl fmt::Display for PriceSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Given => "given",
+            Self::Fetched => "fetched",
             Self::Listed => "listed",
             Self::Scaled => "scaled",
             Self::Estimated => "estimated",

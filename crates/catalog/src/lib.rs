@@ -5,6 +5,7 @@
 mod caveats;
 mod data;
 mod fargate;
+mod fresh;
 mod instance_type;
 mod registration;
 mod selection;
@@ -18,6 +19,7 @@ use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::{Diagnostic, Rate, Region, Zone, nearest};
 
 pub use caveats::{price_caveats, unpriced_note};
+pub use fresh::{Fresh, FreshAccelerator, FreshStorage, FreshType};
 pub use instance_type::{Accelerator, InstanceType, LocalStorage, MemorySource, Price, PriceSource};
 pub use registration::DEFAULT_REGISTERED_PERCENT;
 pub use selection::{PriceUnit, Removal, Requirement, Selection};
@@ -50,6 +52,9 @@ impl Catalog {
     }
 
     pub fn for_region(region: &Region) -> Result<Self, Diagnostic> {
+        if let Some(installed) = fresh::installed(region) {
+            return Ok(installed.clone());
+        }
         let Some((zones, types)) = data::load(region.as_str()) else {
             let help = match nearest(region.as_str(), Self::regions()) {
                 Some(other) => format!("did you mean `{other}`?"),
@@ -57,7 +62,11 @@ impl Catalog {
             };
             return Err(Diagnostic::unusable(format!("the catalog has no region `{region}`")).help(help));
         };
-        Ok(Self {
+        Ok(Self::of(region, zones, types))
+    }
+
+    fn of(region: &Region, zones: Vec<Zone>, types: Vec<InstanceType>) -> Self {
+        Self {
             ebs: Tariff::load(storage::PRICES, region, &types),
             fargate: Tariff::load(fargate::PRICES, region, &types),
             root_volume_gib: Ec2Assumptions::default().root_volume_gib,
@@ -66,7 +75,7 @@ impl Catalog {
             types,
             spot_history: SpotHistory::default(),
             interruption_shares: Vec::new(),
-        })
+        }
     }
 
     pub fn region(&self) -> &Region {

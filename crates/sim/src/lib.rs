@@ -24,7 +24,7 @@ pub use amount::Amount;
 pub use bill::{Bill, PlanOutcome, Provenance};
 pub use breakdown::{Breakdown, Part};
 pub use compare::{Comparison, LeftOut, compare};
-pub use control::{Decision, Step};
+pub use control::{Decision, Hindrances, Shelf, Step};
 pub use driver::{ASSUMED_WORKLOAD, deployed, simulate};
 pub use floor::WiderTypes;
 pub use observer::{Observer, Progress};

@@ -3,7 +3,7 @@
 use http::request::Parts;
 use serde_json::Value;
 
-use crate::{Fault, Operation, Service, cbor, query};
+use crate::{Fault, Operation, Service, cbor, query, rest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
@@ -35,6 +35,8 @@ impl Envelope {
         let scope = |index| Some(credential?.1.split(['/', ',']).nth(index)?.to_owned());
         let targeted = |target| Service::all().iter().find(|service| service.target == Some(target));
         let cbor_route = head.uri.path().strip_prefix("/service/").and_then(|rest| rest.split_once("/operation/"));
+        let rest_service =
+            scope(3).and_then(|name| Service::named(&name)).filter(|it| it.protocols == [Protocol::Rest]);
         let parameter = |name| query::parameters(head, body).find(|(key, _)| key == name).map(|(_, value)| value);
 
         let (known, operation, protocol) = if let Some(target) = header("x-amz-target") {
@@ -43,6 +45,8 @@ impl Envelope {
             (targeted(target), operation.to_owned(), if is_older { Protocol::Json10 } else { Protocol::Json11 })
         } else if let Some((target, operation)) = cbor_route {
             (targeted(target), operation.to_owned(), Protocol::Cbor)
+        } else if let Some(operation) = rest_service.and_then(|service| rest::operation(service, head)) {
+            (Some(operation.service), operation.name.to_owned(), Protocol::Rest)
         } else if let Some(action) = parameter("Action") {
             // Services can share a version, so the signature counts for more.
             let known = scope(3).map_or_else(
@@ -73,6 +77,9 @@ impl Envelope {
         };
         let input = match self.protocol {
             Protocol::Query | Protocol::Ec2Query => query::read(operation, self.protocol, head, body),
+            Protocol::Rest => {
+                rest::read(operation, head, body).map_err(|error| format!("the body is not JSON: {error}"))
+            }
             _ if body.is_empty() => Ok(Value::Object(serde_json::Map::new())),
             Protocol::Cbor => cbor::read(body).map_err(|error| format!("the body is not CBOR: {error}")),
             _ => serde_json::from_slice(body).map_err(|error| format!("the body is not JSON: {error}")),

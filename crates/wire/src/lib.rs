@@ -10,7 +10,9 @@ mod conform;
 mod envelope;
 mod fault;
 mod query;
+mod reshape;
 mod response;
+mod rest;
 mod shape;
 mod xml;
 

@@ -54,6 +54,7 @@ impl Envelope {
                 xml.leaf("RequestID", request_id);
             }),
             Protocol::Cbor => cbor::write(None, &Shape::Document, &object()),
+            Protocol::Rest if model.is_some() => json_bytes(&json!({"Message": fault.message})),
             Protocol::Json10 | Protocol::Json11 | Protocol::Rest => json_bytes(&object()),
         };
         let mut response = self.response(status, body, request_id);

@@ -34,12 +34,13 @@ macro_rules! services {
     };
 }
 
-static SERVICES: [Service; 7] = services! {
+static SERVICES: [Service; 8] = services! {
     "ecs", "ecs", Some("AmazonEC2ContainerServiceV20141113"), None, [Json11];
     "autoscaling", "autoscaling", None, Some("2011-01-01"), [Query];
     "application-autoscaling", "application-autoscaling", Some("AnyScaleFrontendService"), None, [Json11];
     "ec2", "ec2", None, Some("2016-11-15"), [Ec2Query];
     "monitoring", "cloudwatch", Some("GraniteServiceVersion20100801"), Some("2010-08-01"), [Cbor, Json10, Query];
+    "scheduler", "scheduler", None, None, [Rest];
     "ssm", "ssm", Some("AmazonSSM"), None, [Json11];
     "sts", "sts", None, Some("2011-06-15"), [Query];
 };
@@ -56,6 +57,7 @@ pub(crate) struct Model {
 struct Signature {
     input: Option<&'static str>,
     output: Option<&'static str>,
+    route: Option<(&'static str, &'static str)>,
 }
 
 #[derive(Deserialize)]
@@ -113,6 +115,8 @@ pub struct Operation {
     pub name: &'static str,
     pub input: &'static Shape,
     pub output: &'static Shape,
+    /// In a REST API, its method and the pattern of its path.
+    pub(crate) route: Option<(&'static str, &'static str)>,
 }
 
 impl Operation {
@@ -136,7 +140,8 @@ impl Service {
     pub fn operation(&'static self, name: &str) -> Option<Operation> {
         let (name, signature) = self.model().operations.get_key_value(name)?;
         let shape = |name: Option<&str>| name.map_or(&NOTHING, |name| self.shape(name));
-        Some(Operation { service: self, name, input: shape(signature.input), output: shape(signature.output) })
+        let (input, output) = (shape(signature.input), shape(signature.output));
+        Some(Operation { service: self, name, input, output, route: signature.route })
     }
 
     /// In the order of their names.

@@ -56,6 +56,7 @@ impl Cloud {
     pub fn update_auto_scaling_group(&mut self, id: GroupId, mut spec: group::Group) -> Result<(), ApiError> {
         spec.auto_scaling_group_name = self.active_group(id)?.name().clone();
         let menu = self.check_group_update(&self.autoscaling.groups[id], &spec)?;
+        self.check_types_unlocked(&self.autoscaling.groups[id], &menu)?;
         let group = &mut self.autoscaling.groups[id];
         let desired = spec.desired_capacity.take().unwrap_or(group.desired);
         let mix = |menu: &Menu| (menu.distribution.base(), menu.distribution.on_demand_percentage());
@@ -70,6 +71,15 @@ impl Cloud {
         self.wake_group(id, self.now);
         self.announce_group(id);
         Ok(())
+    }
+
+    fn check_types_unlocked(&self, group: &Group, menu: &Menu) -> Result<(), ApiError> {
+        let locked = self.assumptions().auto_scaling.types_locked;
+        let is_locked = group.last_launch.is_some_and(|at| self.now < at + locked) && menu.types != group.menu.types;
+        let violation = is_locked.then(|| {
+            Violation::new("mixed_instances_policy", "A scaling activity is in progress and blocks this action", "wait")
+        });
+        ErrorCode::ScalingActivityInProgress.if_any(Vec::from_iter(violation))
     }
 
     /// Without `force`, the group must be empty. With it, its instances end at once, and no hook runs.

@@ -32,7 +32,7 @@ pub enum Lack {
 }
 
 impl Lack {
-    pub(super) fn of_resources(size: Resources, room: Resources) -> Option<Self> {
+    pub fn of_resources(size: Resources, room: Resources) -> Option<Self> {
         let short = [
             (size.gpu > room.gpu, Self::Gpu),
             (size.cpu > room.cpu, Self::Cpu),

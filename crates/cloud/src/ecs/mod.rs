@@ -41,7 +41,7 @@ pub use hosts::Host;
 pub use lack::{Lack, Misfit};
 pub use listing::Facet;
 pub use managed_instances::{Bought, Fleet, Launched, ManagedInstance, Verdict};
-pub use managed_scaling::{Decision, Metric};
+pub use managed_scaling::{Backlog, Decision, Metric, Situation};
 use plimsoll_model::{ClusterName, Family, GroupName, ProviderName, Seconds, ServiceName, Time};
 pub use profile::{Placement, Profile};
 pub use provider_status::{ProviderStatus, Standing, UpdateStatus};

@@ -128,9 +128,18 @@ impl Cloud {
             Some(Lack::DistinctInstance)
         } else if rules.queries.iter().any(|(_, query)| query.holds(&values) == Some(false)) {
             Some(Lack::MemberOf)
-        } else {
+        } else if self.assumptions().ecs.places_oversized_tasks {
             None
+        } else {
+            Lack::of_resources(rules.shape.size, self.smallest_type(host)?)
         }
+    }
+
+    /// The least of each resource that the types of an instance's group register.
+    fn smallest_type(&self, host: &Host) -> Option<Resources> {
+        let group = self.provider(host.provider?)?.group?;
+        let types = self.group_types(group).iter().filter_map(|name| self.catalog.get(name.as_str()));
+        types.map(|kind| self.registers(kind, self.group_template(group))).reduce(Resources::least)
     }
 
     /// Why no instance of `scope` takes a task.

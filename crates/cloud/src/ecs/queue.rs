@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use plimsoll_model::Resources;
+use plimsoll_model::group::Process;
 
 use super::{ClusterId, Event, ProfileId, ProviderId, Stop, Task, TaskId, Timer};
 use crate::Cloud;
@@ -99,6 +100,9 @@ impl Cloud {
     /// Places on an instance, oldest first, the waiting tasks that fit it. No other instance can have room for them.
     pub(super) fn place_waiting(&mut self, instance: InstanceId) {
         let Some(provider) = self.ecs.hosts[instance].provider else { return };
+        if self.is_frozen(provider) {
+            return;
+        }
         loop {
             let host = &self.ecs.hosts[instance];
             let fits = |line: &Line| {
@@ -110,6 +114,24 @@ impl Cloud {
             let Some(task) = self.ecs.index.queues.oldest(provider, fits) else { return };
             self.dequeue(task);
             self.place_task(task, instance);
+        }
+    }
+
+    /// Never, unless `ecs.places_while_suspended` is false.
+    fn is_frozen(&self, provider: ProviderId) -> bool {
+        let group = || self.group(self.provider(provider)?.group?);
+        !self.assumptions().ecs.places_while_suspended
+            && group().is_some_and(|group| group.is_suspended(Process::AlarmNotification))
+    }
+
+    /// Places the tasks that were passed over while the queue was frozen.
+    pub(super) fn thaw_queue(&mut self, provider: ProviderId) {
+        if !self.assumptions().ecs.places_while_suspended
+            && let Some(group) = self.provider(provider).and_then(|provider| provider.group)
+        {
+            for instance in Vec::from_iter(self.group_members(group)) {
+                self.offer_room(instance);
+            }
         }
     }
 

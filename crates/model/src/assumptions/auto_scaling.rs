@@ -19,5 +19,7 @@ super::section! {
         launch_hook_answer: Seconds = Seconds(30),
         /// How long your termination hooks take to be answered.
         terminate_hook_answer: Seconds = Seconds::MINUTE,
+        /// How long after a launch a group refuses a change to its types. A3 of `trial` takes it to be none.
+        types_locked: Seconds = Seconds::ZERO,
     }
 }

@@ -26,5 +26,9 @@ super::section! {
         provider_change: Seconds = Seconds::ZERO,
         /// The same for a change to a cluster's providers, during which another is refused.
         attachment_change: Seconds = Seconds::ZERO,
+        /// Whether waiting tasks are placed while their group's `AlarmNotification` is suspended: A1 of `trial`.
+        places_while_suspended: bool = true,
+        /// Whether a task too large for its group's smallest type is placed on a larger instance: A2 of `trial`.
+        places_oversized_tasks: bool = true,
     }
 }

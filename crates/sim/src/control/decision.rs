@@ -2,19 +2,19 @@
 
 use plimsoll_cloud::ec2::InstanceId;
 use plimsoll_model::{ProviderName, TypeName, Zone};
-use plimsoll_planner::{Action, Kept, Reason, Snapshot};
+use plimsoll_planner::{Action, InstanceKey, Kept, Reason, Snapshot};
 use serde::Serialize;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Decision {
+pub struct Decision<Id = InstanceId> {
     #[serde(flatten)]
-    pub step: Step,
+    pub step: Step<Id>,
     pub provider: ProviderName,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind")]
-pub enum Step {
+pub enum Step<Id = InstanceId> {
     #[serde(rename = "controller_launch")]
     Launch {
         #[serde(rename = "type")]
@@ -24,20 +24,20 @@ pub enum Step {
         reason: Reason,
     },
     #[serde(rename = "controller_drain")]
-    Drain { instance: InstanceId, reason: Reason },
+    Drain { instance: Id, reason: Reason },
     #[serde(rename = "controller_activate")]
-    Activate { instance: InstanceId, reason: Reason },
+    Activate { instance: Id, reason: Reason },
     #[serde(rename = "controller_remove")]
-    Remove { instance: InstanceId, reason: Reason },
+    Remove { instance: Id, reason: Reason },
     #[serde(rename = "controller_refrain")]
     Refrain { reason: Reason },
     /// For each instance that is left when a run ends.
     #[serde(rename = "controller_keep")]
-    Keep { instance: InstanceId, reason: Kept },
+    Keep { instance: Id, reason: Kept },
 }
 
-impl Step {
-    pub(super) fn of(action: Action, reason: Reason, snapshot: &Snapshot) -> Self {
+impl<Id> Step<Id> {
+    pub fn of(action: Action, reason: Reason, snapshot: &Snapshot, id: impl FnOnce(InstanceKey) -> Id) -> Self {
         match action {
             Action::Launch { offer, zone, count } => Self::Launch {
                 instance_type: snapshot[offer].instance_type.clone(),
@@ -45,15 +45,15 @@ impl Step {
                 count,
                 reason,
             },
-            Action::Drain(key) => Self::Drain { instance: InstanceId(key.0), reason },
-            Action::Activate(key) => Self::Activate { instance: InstanceId(key.0), reason },
-            Action::Remove(key) | Action::Abandon(key) => Self::Remove { instance: InstanceId(key.0), reason },
+            Action::Drain(key) => Self::Drain { instance: id(key), reason },
+            Action::Activate(key) => Self::Activate { instance: id(key), reason },
+            Action::Remove(key) | Action::Abandon(key) => Self::Remove { instance: id(key), reason },
             Action::Refrain => Self::Refrain { reason },
         }
     }
 }
 
-impl Decision {
+impl<Id> Decision<Id> {
     pub fn why(&self) -> String {
         match &self.step {
             Step::Launch { reason, .. }

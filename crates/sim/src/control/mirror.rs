@@ -8,7 +8,6 @@ use plimsoll_cloud::autoscaling::{self, GroupId};
 use plimsoll_cloud::ec2::{self, InstanceId};
 use plimsoll_cloud::ecs::{self, DefinitionId, Placement, ProviderId, ServiceId, TaskState};
 use plimsoll_cloud::{Cloud, Event};
-use plimsoll_model::ecs::ConstraintKind;
 use plimsoll_model::{Purchase, Seconds, Time};
 use plimsoll_planner::{
     Instance, InstanceKey, Kind, KindId, OfferId, Service, ServiceKey, Snapshot, Status, Task, Waiting, ZoneId,
@@ -260,29 +259,9 @@ impl Mirror {
         if let Some(&kind) = self.kinds.get(&(profile.definition, service)) {
             return Some(kind);
         }
-        let definition = cloud.definition(profile.definition)?;
         let placement = if service.is_some() { profile.placement.clone() } else { Placement::default() };
-        let suits = cloud.suitability(profile.definition, &placement);
-        let suited: Vec<Vec<bool>> =
-            self.shelf.types.iter().map(|(_, hosts)| hosts.iter().map(&suits).collect()).collect();
-        let is_anywhere = suited.iter().flatten().any(|&suits| suits);
-        let mut constraints = placement.constraints.iter().chain(&definition.spec.placement_constraints);
-        let kind = Kind {
-            size: definition.shape.size,
-            ports: definition.shape.ports.clone(),
-            is_distinct: definition.shape.all_gpus || constraints.any(|it| it.kind == ConstraintKind::DistinctInstance),
-            barred_offers: (0..suited.len())
-                .filter(|&at| {
-                    !suited[at].contains(&true) && definition.shape.size.fits_in(self.snapshot.offers[at].room)
-                })
-                .map(OfferId)
-                .collect(),
-            barred_zones: (0..self.shelf.zones.len())
-                .filter(|&at| is_anywhere && suited.iter().all(|zones| !zones[at]))
-                .map(ZoneId)
-                .collect(),
-            service: service.and_then(|service| self.service_key(cloud, service, &placement)),
-        };
+        let kind = self.shelf.kind(cloud, profile.definition, &placement)?;
+        let kind = Kind { service: service.and_then(|service| self.service_key(cloud, service, &placement)), ..kind };
         let id = KindId(self.snapshot.kinds.len());
         self.snapshot.kinds.push(kind);
         self.kinds.insert((profile.definition, service), id);

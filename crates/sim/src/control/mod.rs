@@ -2,11 +2,14 @@
 
 mod decision;
 mod hands;
+mod manageable;
 mod mirror;
 mod offers;
 mod take_over;
 
 pub use decision::{Decision, Step};
+pub use manageable::Hindrances;
+pub use offers::Shelf;
 use plimsoll_cloud::ec2::InstanceId;
 use plimsoll_cloud::ecs::Host;
 use plimsoll_cloud::{Cloud, Event};
@@ -156,7 +159,7 @@ impl Station {
         self.hands.begin_tick(cloud);
         for (action, reason) in plan.actions {
             if self.hands.can_begin(action, cloud) {
-                let step = Step::of(action, reason, self.mirror.snapshot());
+                let step = Step::of(action, reason, self.mirror.snapshot(), |key| InstanceId(key.0));
                 observer.decision(now, &Decision { step, provider: self.name.clone() });
                 self.hands.begin(action, cloud, &mut self.mirror);
             }

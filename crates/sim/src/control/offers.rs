@@ -3,10 +3,11 @@
 use plimsoll_catalog::InstanceType;
 use plimsoll_cloud::Cloud;
 use plimsoll_cloud::autoscaling::GroupId;
-use plimsoll_cloud::ecs::{ClusterId, Host, ProviderId};
+use plimsoll_cloud::ecs::{ClusterId, DefinitionId, Host, Placement, ProviderId};
+use plimsoll_model::ecs::ConstraintKind;
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::{Errors, Purchase, Rate, TypeName, Zone};
-use plimsoll_planner::Offer;
+use plimsoll_planner::{Kind, Offer, OfferId, ZoneId};
 
 #[derive(Clone, Debug)]
 pub struct Shelf {
@@ -93,7 +94,33 @@ impl Shelf {
         Some(on_demand + spot + self.volumes)
     }
 
-    fn add(&mut self, cloud: &Cloud, kind: &InstanceType, is_allowed: bool) {
+    /// What the tasks of `definition` need, and where they cannot go. The caller knows their service.
+    pub fn kind(&self, cloud: &Cloud, definition: DefinitionId, placement: &Placement) -> Option<Kind> {
+        let suits = cloud.suitability(definition, placement);
+        let definition = cloud.definition(definition)?;
+        let shape = placement.shape.as_ref().unwrap_or(&definition.shape);
+        let suited: Vec<Vec<bool>> = self.types.iter().map(|(_, hosts)| hosts.iter().map(&suits).collect()).collect();
+        let is_anywhere = suited.iter().flatten().any(|&suits| suits);
+        let fits = |at: usize| self.types[at].1.first().is_some_and(|host| shape.size.fits_in(host.free));
+        let mut constraints = placement.constraints.iter().chain(&definition.spec.placement_constraints);
+        Some(Kind {
+            size: shape.size,
+            service: None,
+            ports: shape.ports.clone(),
+            is_distinct: shape.all_gpus || constraints.any(|it| it.kind == ConstraintKind::DistinctInstance),
+            barred_offers: (0..suited.len())
+                .filter(|&at| !suited[at].contains(&true) && fits(at))
+                .map(OfferId)
+                .collect(),
+            barred_zones: (0..self.zones.len())
+                .filter(|&at| is_anywhere && suited.iter().all(|zones| !zones[at]))
+                .map(ZoneId)
+                .collect(),
+        })
+    }
+
+    /// Does nothing for a type that is on the shelf already.
+    pub fn add(&mut self, cloud: &Cloud, kind: &InstanceType, is_allowed: bool) {
         if self.position(&kind.name).is_none() {
             let hosts = self.zones.iter().filter_map(|zone| cloud.prospective_host(self.provider, kind, zone));
             self.types.push((is_allowed, hosts.collect()));

@@ -9,7 +9,7 @@ use plimsoll_model::{Diagnostic, Errors, Level, Time};
 use plimsoll_planner::Mode;
 
 use super::offers::Shelf;
-use super::{Brain, Control, Hands, Mirror, Station, TICK};
+use super::{Brain, Control, Hands, Hindrances, Mirror, Station, TICK};
 use crate::Policy;
 
 impl Control {
@@ -64,13 +64,14 @@ fn refusal(cloud: &Cloud, scenario: &Scenario, provider: ProviderId, group: Grou
     let spec = &cloud.group(group)?.spec;
     let is_scheduled =
         scenario.stack.scheduled_actions.iter().any(|it| it.auto_scaling_group_name == spec.auto_scaling_group_name);
-    let problems = [
-        (cloud.provider(provider)?.scaling().is_none(), "has managed scaling off, so a task without room fails unseen"),
-        (spec.is_weighted(), "has a group with instance weights"),
-        (spec.warm_pool.is_some(), "has a group with a warm pool"),
-        (is_scheduled, "has a group with scheduled actions"),
-    ];
-    problems.into_iter().find_map(|(applies, problem)| applies.then_some(problem))
+    let hindrances = Hindrances {
+        scaling_is_off: cloud.provider(provider)?.scaling().is_none(),
+        weights: spec.is_weighted(),
+        warm_pool: spec.warm_pool.is_some(),
+        scheduled_actions: is_scheduled,
+        ..Hindrances::default()
+    };
+    hindrances.refusal()
 }
 
 fn inapplicable(policy: Policy, reason: &str) -> Errors {

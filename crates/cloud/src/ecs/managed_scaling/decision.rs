@@ -67,7 +67,7 @@ impl Decision {
     /// How many datapoints in a row the low alarm needs. The high one needs one.
     pub const LOW_DATAPOINTS: u32 = 15;
 
-    pub(super) fn make(metric: Metric, at: &Situation) -> Self {
+    pub fn make(metric: Metric, at: &Situation) -> Self {
         let (wanted, from) = (metric.wanted(), at.desired);
         match metric.against_target() {
             _ if at.is_suspended => Self::Suspended,

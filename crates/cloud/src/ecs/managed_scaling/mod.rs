@@ -7,10 +7,8 @@ mod metric;
 
 use std::collections::BTreeMap;
 
-pub use decision::Decision;
-use decision::Situation;
-use metric::Backlog;
-pub use metric::Metric;
+pub use decision::{Decision, Situation};
+pub use metric::{Backlog, Metric};
 use plimsoll_model::group::Process;
 use plimsoll_model::{ProviderName, Seconds, Time};
 use serde::{Deserialize, Serialize};
@@ -78,6 +76,7 @@ impl Cloud {
     }
 
     pub(super) fn run_managed_scaling(&mut self, id: ProviderId) {
+        self.thaw_queue(id);
         let Some(provider) = self.ecs.providers.get_mut(id) else { return };
         provider.scaler.is_awake = false;
         let (Some(group), Some(metric)) = (provider.group, self.metric(id)) else { return };

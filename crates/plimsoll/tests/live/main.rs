@@ -1,0 +1,2 @@
+//! The live commands, against `serve` on loopback.
+#![cfg(feature = "live")]
