@@ -2,6 +2,8 @@
 
 mod args;
 mod commands;
+#[cfg(feature = "live")]
+mod live;
 mod output;
 mod output_file;
 mod progress;

@@ -6,6 +6,7 @@
 //! This crate is internal to plimsoll and has no stable API.
 
 mod cbor;
+mod client;
 mod conform;
 mod envelope;
 mod fault;

@@ -65,7 +65,7 @@ fn split(pairs: Pairs<'_>) -> BTreeMap<&str, Pairs<'_>> {
     parts
 }
 
-fn scalar(shape: &Shape, text: &str) -> Option<Value> {
+pub fn scalar(shape: &Shape, text: &str) -> Option<Value> {
     let number = |number| serde_json::Number::from_f64(number).map(Value::Number);
     match shape {
         Shape::Boolean => text.to_ascii_lowercase().parse().ok().map(Value::Bool),

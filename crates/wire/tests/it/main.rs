@@ -149,3 +149,25 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_client_spells_lists_as_botocore_does_and_reads_xml_by_shape() {
+    let operation = |service, name| Service::named(service).unwrap().operation(name).unwrap();
+    let (instances, groups) = (operation("ec2", "DescribeInstances"), operation("autoscaling", "SuspendProcesses"));
+    let request = instances.request("/", &json!({"Filters": [{"Name": "tag:a", "Values": ["b&c"]}]})).unwrap();
+    assert_eq!(
+        request.body(),
+        "Action=DescribeInstances&Version=2016-11-15&Filter.1.Name=tag%3Aa&Filter.1.Value.1=b%26c"
+    );
+    let request = groups.request("/", &json!({"ScalingProcesses": ["Launch"]})).unwrap();
+    assert_eq!(request.body(), "Action=SuspendProcesses&Version=2011-01-01&ScalingProcesses.member.1=Launch");
+
+    let xml = "<DescribeInstancesResponse>\n <requestId>r</requestId><reservationSet><item><instancesSet><item>\
+        <new><keyName>no</keyName></new><keyName>a&amp;b</keyName><launchTime>1970-01-01T00:01:00.000Z</launchTime>\
+        <ebsOptimized>true</ebsOptimized><tagSet/></item></instancesSet></item></reservationSet>\
+        </DescribeInstancesResponse>";
+    let instance = json!({"KeyName": "a&b", "LaunchTime": 60, "EbsOptimized": true, "Tags": []});
+    assert_eq!(instances.read_reply(xml.as_bytes()), Ok(json!({"Reservations": [{"Instances": [instance]}]})));
+    assert!((0..xml.len()).all(|length| instances.read_reply(&xml.as_bytes()[..length]).is_err()));
+    assert!(instances.read_reply(b"<html></html>").is_err());
+}

@@ -1,6 +1,7 @@
-//! Spot prices, which are modelled unless a scenario gave their history.
+//! Spot prices, which are modelled unless a scenario gave their history, and the requests of Spot Instances.
 
-use plimsoll_model::Time;
+use plimsoll_cloud::Id;
+use plimsoll_model::{Purchase, Time};
 use serde_json::json;
 
 use super::filters::{Fields, Filters};
@@ -8,8 +9,11 @@ use super::{is_asked, network, numbered, page, paging};
 use crate::Account;
 use crate::api::{Refusal, Reply, Request, Topic};
 
-pub(in crate::api) const TOPIC: Topic =
-    Topic { service: "ec2", operations: &[("DescribeSpotPriceHistory", describe_history)], observe: None };
+pub(in crate::api) const TOPIC: Topic = Topic {
+    service: "ec2",
+    operations: &[("DescribeSpotInstanceRequests", describe_requests), ("DescribeSpotPriceHistory", describe_history)],
+    observe: None,
+};
 
 const PRODUCT: &str = "Linux/UNIX";
 const FIELDS: &Fields = &[
@@ -20,6 +24,27 @@ const FIELDS: &Fields = &[
     ("spot-price", "SpotPrice"),
     ("timestamp", "Timestamp"),
 ];
+
+const REQUEST_FIELDS: &Fields = &[("instance-id", "InstanceId"), ("state", "State"), ("status-code", "Status.Code")];
+
+/// One for each living Spot Instance. Its status is the only way in which the API shows an interruption notice.
+fn describe_requests(account: &mut Account, request: &Request) -> Reply {
+    let filters = Filters::of(request, REQUEST_FIELDS)?;
+    let spot = account.cloud.live_instances().filter(|(_, instance)| instance.purchase == Purchase::Spot);
+    let requests = spot.map(|(id, instance)| (id, super::id("sir", id.index()), instance));
+    let requests = requests.filter(|(_, name, _)| is_asked(request, "SpotInstanceRequestIds", name));
+    page(request, "SpotInstanceRequests", &paging(5..=1000), &filters, |after| {
+        requests.filter(move |(id, ..)| Some(*id) > after).map(|(id, name, instance)| {
+            let code = if instance.interrupted_at.is_some() { "marked-for-termination" } else { "fulfilled" };
+            let described = json!({
+                "SpotInstanceRequestId": name, "InstanceId": id, "State": "active", "Status": {"Code": code},
+                "Type": "one-time", "LaunchedAvailabilityZone": instance.zone, "ProductDescription": PRODUCT,
+                "CreateTime": account.date(instance.launched),
+            });
+            (id, described)
+        })
+    })
+}
 
 /// For each pool, the price in force at the start and every change until the end, newest first.
 fn describe_history(account: &mut Account, request: &Request) -> Reply {

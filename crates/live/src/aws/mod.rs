@@ -1,0 +1,138 @@
+//! Clients for AWS, all of whose calls go through one paced transport.
+
+mod credentials;
+mod pace;
+mod signed;
+mod transport;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use aws_config::identity::IdentityCache;
+use aws_config::retry::RetryConfig;
+use aws_config::stalled_stream_protection::StalledStreamProtectionConfig;
+use aws_config::{BehaviorVersion, SdkConfig};
+use aws_credential_types::provider::SharedCredentialsProvider;
+use aws_smithy_runtime_api::client::http::{SharedHttpClient, SharedHttpConnector, http_client_fn};
+use plimsoll_model::Region;
+
+use self::credentials::Keys;
+pub(crate) use self::transport::Call;
+use self::transport::Transport;
+pub use self::transport::{Tally, replies};
+use crate::{Clock, Error, ErrorKind, Result};
+
+/// What goes before the SDK's usual configuration.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub region: Option<Region>,
+    pub profile: Option<String>,
+    /// The folder of a [`Clock::stopped`].
+    pub stopped_clock: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Aws {
+    pub ecs: aws_sdk_ecs::Client,
+    pub auto_scaling: aws_sdk_autoscaling::Client,
+    /// It never retries, for calls that are not safe to repeat.
+    pub auto_scaling_once: aws_sdk_autoscaling::Client,
+    pub dynamodb: aws_sdk_dynamodb::Client,
+    pub scheduler: aws_sdk_scheduler::Client,
+    pub pricing: aws_sdk_pricing::Client,
+    pub clock: Clock,
+    pub region: Region,
+    config: Arc<SdkConfig>,
+    keys: Keys,
+    transport: Transport,
+}
+
+impl Aws {
+    /// It finds the credentials, and makes no other call.
+    pub async fn connect(options: &Options) -> Result<Self> {
+        let network = transport::network();
+        let mut loader = aws_config::defaults(BehaviorVersion::latest()).http_client(client(network.clone()));
+        if let Some(region) = &options.region {
+            loader = loader.region(aws_config::Region::new(region.to_string()));
+        }
+        if let Some(profile) = &options.profile {
+            loader = loader.profile_name(profile);
+        }
+        Self::over(loader.load().await, network, options).await
+    }
+
+    /// Like [`Self::connect`], for a `plimsoll serve`. It takes nothing from the environment.
+    pub async fn local(endpoint_url: &str, options: &Options) -> Result<Self> {
+        let region = options.region.as_ref().map_or(plimsoll_catalog::DEFAULT_REGION, Region::as_str);
+        let keys = aws_credential_types::Credentials::new("plimsoll", "test", None, None, "local");
+        let config = SdkConfig::builder()
+            .behavior_version(BehaviorVersion::latest())
+            .region(aws_config::Region::new(region.to_owned()))
+            .endpoint_url(endpoint_url)
+            .credentials_provider(SharedCredentialsProvider::new(keys));
+        let network = SharedHttpConnector::new(aws_smithy_http_client::Connector::builder().build_http());
+        Self::over(config.build(), network, options).await
+    }
+
+    async fn over(config: SdkConfig, network: SharedHttpConnector, options: &Options) -> Result<Self> {
+        let keys = Keys::new(config.credentials_provider());
+        keys.current().await?;
+        let region = region_of(&config)?;
+        let mut retries = config.retry_config().cloned().unwrap_or_else(RetryConfig::standard);
+        let clock = match (&options.stopped_clock, config.endpoint_url()) {
+            (None, _) => Clock::real(),
+            (Some(folder), Some(url)) => {
+                retries = retries.with_initial_backoff(Duration::ZERO).with_max_backoff(Duration::ZERO);
+                Clock::stopped(url, folder).await?
+            }
+            (Some(_), None) => return Err(Error::new(ErrorKind::Unusable, "a stopped clock needs AWS_ENDPOINT_URL")),
+        };
+        let transport = Transport::new(network, clock.clone(), keys.clone());
+        let config = (config.into_builder())
+            .http_client(client(SharedHttpConnector::new(transport.clone())))
+            .credentials_provider(SharedCredentialsProvider::new(keys.clone()))
+            .identity_cache(IdentityCache::no_cache())
+            .retry_config(retries)
+            // The transport has the timeout, so that waiting for the rate limit does not count.
+            .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
+            .build();
+        let once = config.to_builder().retry_config(RetryConfig::disabled()).build();
+        let price_list = if region.partition() == "aws-cn" { "cn-northwest-1" } else { "us-east-1" };
+        Ok(Self {
+            ecs: aws_sdk_ecs::Client::new(&config),
+            auto_scaling: aws_sdk_autoscaling::Client::new(&config),
+            auto_scaling_once: aws_sdk_autoscaling::Client::new(&once),
+            dynamodb: aws_sdk_dynamodb::Client::new(&config),
+            scheduler: aws_sdk_scheduler::Client::new(&config),
+            pricing: aws_sdk_pricing::Client::new(
+                &config.to_builder().region(aws_config::Region::new(price_list)).build(),
+            ),
+            clock,
+            region,
+            config: config.into(),
+            keys,
+            transport,
+        })
+    }
+
+    /// Every attempt so far, by names such as `ecs:ListTasks`.
+    pub fn calls(&self) -> BTreeMap<String, Tally> {
+        self.transport.tallies()
+    }
+}
+
+fn client(connector: SharedHttpConnector) -> SharedHttpClient {
+    http_client_fn(move |_, _| connector.clone())
+}
+
+/// There is no default, as a cluster of the same name may well be in another region.
+fn region_of(config: &SdkConfig) -> Result<Region> {
+    let unusable = |message: String| Err(Error::new(ErrorKind::Unusable, message));
+    match config.region().map(AsRef::<str>::as_ref) {
+        None | Some("") => unusable("no AWS region is set: give --region, or set AWS_REGION".into()),
+        Some(name) if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') => Ok(name.into()),
+        Some(name) => unusable(format!("`{name}` is not an AWS region, such as us-east-1")),
+    }
+}

@@ -1,0 +1,59 @@
+//! The cluster and its capacity providers.
+
+use aws_sdk_ecs::types::CapacityProviderField;
+use plimsoll_input::de;
+use plimsoll_input::document::Node;
+use plimsoll_model::ecs::{CapacityProvider, GroupProvider};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Doubt, Provider, Reader};
+use crate::aws::replies;
+use crate::{Error, ErrorKind, Result, json};
+
+impl Reader {
+    /// Gives ECS's count of its active and draining hosts.
+    pub(super) async fn read_cluster(&mut self) -> Result<u32> {
+        let (_, described) = replies(self.aws.ecs.describe_clusters().clusters(&self.cluster).send()).await?;
+        let Some(cluster) = json::listed(described, "clusters").into_iter().find(|it| it["status"] != "INACTIVE")
+        else {
+            let message = format!("the account has no ECS cluster `{}` in {}", self.cluster, self.aws.region);
+            return Err(Error::new(ErrorKind::UnknownCluster, message));
+        };
+        self.view.cluster_arn = json::text(&cluster["clusterArn"]).to_owned();
+        self.view.cluster = self.settings(json::text(&cluster["clusterName"]), &cluster);
+        Ok(json::count(&cluster["registeredContainerInstancesCount"]))
+    }
+
+    pub(super) async fn read_providers(&mut self) -> Result<()> {
+        let names = self.view.cluster.capacity_providers.iter().filter(|name| !CapacityProvider::is_fargate(name));
+        let names = Vec::from_iter(names.cloned());
+        let mut documents = Vec::new();
+        // Without names, ECS would describe all of the account's. It gives 10 to a page.
+        for some in names.chunks(10) {
+            let request = self.aws.ecs.describe_capacity_providers().include(CapacityProviderField::Tags);
+            let request = request.set_capacity_providers(Some(some.iter().map(ToString::to_string).collect()));
+            documents.extend(json::listed(replies(request.send()).await?.1, "capacityProviders"));
+        }
+        self.view.providers.clear();
+        for document in documents {
+            let name = json::text(&document["name"]);
+            let settings: CapacityProvider = self.settings(name, &document);
+            let group = settings.auto_scaling_group_provider.as_ref().map(GroupProvider::group);
+            let arn = json::text(&document["capacityProviderArn"]).to_owned();
+            self.view.providers.insert(name.into(), Provider { arn, settings, group, document });
+        }
+        let missing = names.iter().filter(|name| !self.view.providers.contains_key(*name));
+        self.view.doubts.extend(missing.map(Doubt::undescribed));
+        Ok(())
+    }
+
+    /// By the reader of users' files. What it cannot read is a doubt.
+    pub(super) fn settings<T: DeserializeOwned + Default>(&mut self, name: &str, document: &Value) -> T {
+        let (reading, errors) = de::read_partly(&Node::from_json(document, name));
+        let doubt =
+            errors.into_iter().next().map(|error| Doubt::Unreadable { name: name.into(), cause: error.message });
+        self.view.doubts.extend(doubt);
+        reading.map(|reading| reading.value).unwrap_or_default()
+    }
+}

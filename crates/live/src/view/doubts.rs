@@ -1,0 +1,38 @@
+//! Signs that a read is not the whole truth. AWS's reads are eventually consistent, so these are to be expected.
+
+use serde::Serialize;
+
+use super::{HostId, TaskId};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Doubt {
+    #[error("the read did not finish")]
+    Unfinished,
+    #[error("the read failed: {cause}")]
+    Failed { cause: String },
+    #[error("AWS did not describe `{name}`, which it names elsewhere")]
+    Undescribed { name: String },
+    #[error("ECS describes `{name}` as live, and does not list it")]
+    Unlisted { name: String },
+    #[error("the description of `{name}` cannot be read: {cause}")]
+    Unreadable { name: String, cause: String },
+    #[error("ECS gave an older state of task {task} than it did before")]
+    Outdated { task: TaskId },
+    #[error("task {task} is on container instance {host}, which ECS does not show")]
+    UnknownHost { task: TaskId, host: HostId },
+    #[error("ECS counts {counted} container instances, and shows {shown}")]
+    MissingHosts { counted: u32, shown: u32 },
+    #[error("ECS counts {counted} tasks on container instance {host}, and shows {shown}")]
+    Miscounted { host: HostId, counted: u32, shown: u32 },
+}
+
+impl Doubt {
+    pub(super) fn undescribed(name: impl ToString) -> Self {
+        Self::Undescribed { name: name.to_string() }
+    }
+
+    pub(super) fn unlisted(name: impl ToString) -> Self {
+        Self::Unlisted { name: name.to_string() }
+    }
+}

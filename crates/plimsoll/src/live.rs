@@ -1,0 +1,40 @@
+//! What the commands that call AWS share.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use plimsoll_live::Aws;
+use plimsoll_live::aws::Options;
+use plimsoll_model::{Errors, Region};
+
+use crate::args::Format;
+
+#[derive(Args)]
+pub struct Live {
+    /// The AWS region [default: that of AWS_REGION or of the profile]
+    #[arg(long)]
+    pub region: Option<Region>,
+
+    /// The AWS profile [default: that of AWS_PROFILE]
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+
+    /// How to write the result
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+
+    /// Advance a `plimsoll serve --speed 0` instead of waiting, in turn with all that name this folder
+    #[arg(long, hide = true, value_name = "DIR")]
+    stopped_clock: Option<PathBuf>,
+}
+
+impl Live {
+    pub fn run<T>(&self, work: impl AsyncFnOnce(Aws) -> Result<T, Errors>) -> Result<T, Errors> {
+        let options = Options {
+            region: self.region.clone(),
+            profile: self.profile.clone(),
+            stopped_clock: self.stopped_clock.clone(),
+        };
+        plimsoll_live::block_on(Box::pin(async { work(Aws::connect(&options).await?).await }))?
+    }
+}
