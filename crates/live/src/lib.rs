@@ -3,6 +3,7 @@
 //! This crate is internal to plimsoll and has no stable API.
 
 pub mod aws;
+pub mod custody;
 pub mod snapshot;
 pub mod stack;
 pub mod view;

@@ -1,0 +1,287 @@
+//! Holding a production group safely. Every write to a group or its instances is made here, under a lease and after an
+//! entry in a ledger, so that a successor can finish or undo whatever a copy was doing when it died.
+
+mod admission;
+mod buying;
+mod course;
+mod group;
+mod hand_back;
+mod hold;
+mod item;
+mod lease;
+mod ledger;
+mod note;
+mod removing;
+mod source;
+mod timer;
+
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+use std::time::Duration;
+
+use plimsoll_model::{ClusterName, GroupName, ProviderName, Seconds, Time};
+use plimsoll_planner::Mode;
+
+pub use self::admission::refusal;
+pub use self::buying::Launched;
+use self::course::{Course, course, halted_in};
+pub use self::hand_back::hand_back;
+use self::hold::Hold;
+use self::ledger::{Armed, Ledger, Phase};
+pub use self::ledger::{Bought, Order};
+pub use self::note::Note;
+use self::timer::Schedule;
+pub use self::timer::TimerTerms;
+use crate::view::{Group, InstanceId};
+use crate::{Aws, Error, ErrorKind, Result};
+
+/// How often a held group is checked for what would have refused a start.
+const ADMIT_AGAIN_AFTER: Seconds = Seconds::MINUTE;
+
+#[derive(Clone, Debug)]
+pub struct Terms {
+    pub cluster: ClusterName,
+    pub provider: ProviderName,
+    pub group: GroupName,
+    pub mode: Mode,
+    pub table: String,
+    pub timer: Option<TimerTerms>,
+}
+
+impl Terms {
+    /// In `assist` managed scaling never stops, so there is nothing for a timer to rescue.
+    fn timer(&self) -> Option<&TimerTerms> {
+        self.timer.as_ref().filter(|_| self.mode == Mode::Own)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Holding,
+    Standby {
+        holder: String,
+    },
+    /// The group was handed back, and this process will not take it again.
+    Retired {
+        why: String,
+    },
+}
+
+pub struct Custody {
+    hold: Hold,
+    terms: Terms,
+    /// The item's count when this copy started. A higher one retires it.
+    halts_at_start: u64,
+    /// Why this copy gave up, if it did.
+    gave_up: Option<String>,
+    has_held: bool,
+    /// The ledger's drains are another copy's, or of a plan that was dropped with the lease.
+    has_foreign_drains: bool,
+    admitted_at: Time,
+    /// What Scheduler is known to have.
+    schedules: [Option<Schedule>; 2],
+    /// Instances whose termination may have been begun.
+    unanswered: BTreeSet<InstanceId>,
+}
+
+impl Custody {
+    /// Checks that the group can be managed and that the permissions are there. It changes nothing.
+    pub async fn open(aws: Aws, terms: Terms) -> Result<Self> {
+        if terms.mode == Mode::Own && terms.timer.is_none() {
+            let error = Error::new(ErrorKind::Unusable, "the mode `own` needs a role for its dead-man timer");
+            return Err(error.help("give --timer-role"));
+        }
+        if let Some(reason) = refusal(&aws, &terms.provider, &terms.group).await? {
+            return Err(Error::new(ErrorKind::Rejected, reason).help("it can only be observed"));
+        }
+        let hold = Hold::open(&aws, &terms.table, &terms.group).await?;
+        admission::check_permissions(&hold.table, &terms).await?;
+        Ok(Self {
+            halts_at_start: hold.item.halts,
+            hold,
+            terms,
+            gave_up: None,
+            has_held: false,
+            has_foreign_drains: false,
+            admitted_at: aws.clock.now(),
+            schedules: [None, None],
+            unanswered: BTreeSet::new(),
+        })
+    }
+
+    /// Begins a cycle, before the cluster is read: renews or seeks the lease, and takes or checks the group.
+    pub async fn keep(&mut self) -> Result<Standing> {
+        if self.hold.is_held() {
+            self.hold.renew().await?;
+        } else {
+            self.seek().await?;
+        }
+        if self.hold.is_held() && self.retirement().is_none() {
+            self.check().await?;
+        }
+        Ok(match self.retirement() {
+            Some(why) => self.retire(&why).await.map(|()| Standing::Retired { why })?,
+            None if self.hold.is_held() => Standing::Holding,
+            None => Standing::Standby { holder: self.hold.item.holder.clone() },
+        })
+    }
+
+    /// Renews the lease while `work` runs, since a large cluster takes longer to read than the lease lasts.
+    pub async fn during<T>(&mut self, work: impl Future<Output = T>) -> T {
+        let until = self.now() + timer::LEAD;
+        let renewing = async {
+            // Work that hangs must not keep the lease from a copy that could do it.
+            while self.now() < until {
+                // In real time, since a sleep on a stopped clock would move it.
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                // The next write finds out whether the lease has lapsed.
+                let _ = self.hold.renew().await;
+            }
+            std::future::pending::<Infallible>().await
+        };
+        tokio::select! {
+            done = work => done,
+            never = renewing => match never {},
+        }
+    }
+
+    /// Ends a successful cycle, which alone pushes the timer on.
+    pub async fn confirm(&mut self, group: &Group) -> Result<()> {
+        let now = self.now();
+        self.unanswered.retain(|instance| group.members.contains_key(instance));
+        self.hold.remember(|ledger| ledger.prune(|instance| group.members.contains_key(instance), now));
+        let is_due = |armed: &&Armed| armed.deadline + timer::PUSH_AFTER <= now + timer::LEAD;
+        if let Some(armed) = self.hold.taken()?.timer.as_ref().filter(is_due) {
+            let pushed = Armed { deadline: now + timer::LEAD, ..armed.clone() };
+            self.put_schedules(pushed.deadline).await?;
+            self.hold.remember(|ledger| ledger.timer = Some(pushed));
+        }
+        Ok(())
+    }
+
+    pub fn take_notes(&mut self) -> Vec<Note> {
+        std::mem::take(&mut self.hold.notes)
+    }
+
+    /// Hands the group back, and lets another copy take it. If this fails it can be called again.
+    pub async fn release(&mut self) -> Result<()> {
+        self.hold.give_back("This copy is stopping.").await?;
+        self.hold.release().await
+    }
+
+    /// Hands the group back and retires every copy that is running. If this fails, [`Self::keep`] tries again.
+    pub async fn give_up(&mut self, why: &str) -> Result<()> {
+        self.gave_up = Some(why.to_owned());
+        self.retire(why).await
+    }
+
+    fn now(&self) -> Time {
+        self.hold.aws().clock.now()
+    }
+
+    fn is_halted(&self) -> bool {
+        self.hold.item.halts > self.halts_at_start
+    }
+
+    fn retirement(&self) -> Option<String> {
+        self.gave_up.clone().or_else(|| self.is_halted().then(|| self.hold.item.halt_reason.clone()))
+    }
+
+    async fn retire(&mut self, why: &str) -> Result<()> {
+        if !self.hold.is_held() {
+            return Ok(());
+        }
+        let halted = if self.is_halted() { Ok(None) } else { self.hold.table.halt(why).await };
+        self.hold.give_back(why).await?;
+        halted?;
+        self.hold.release().await
+    }
+
+    /// A retired copy wants the lease only to clear up after a dead one.
+    async fn seek(&mut self) -> Result<()> {
+        if !self.hold.is_free().await? || (self.retirement().is_some() && self.hold.item.ledger.is_none()) {
+            return Ok(());
+        }
+        let from = self.hold.item.holder.clone();
+        if self.hold.claim().await? {
+            (self.has_foreign_drains, self.schedules) = (true, [None, None]);
+            if self.hold.ledger().is_some() && !from.is_empty() {
+                self.hold.notes.push(Note::Inherited { from });
+            }
+        }
+        Ok(())
+    }
+
+    async fn check(&mut self) -> Result<()> {
+        if self.now() - self.admitted_at >= ADMIT_AGAIN_AFTER {
+            if let Some(reason) = refusal(self.hold.aws(), &self.terms.provider, &self.terms.group).await? {
+                self.gave_up = Some(format!("The group can no longer be managed: {reason}."));
+                return Ok(());
+            }
+            self.admitted_at = self.now();
+        }
+        let settings = self.hold.settings().await?;
+        let was_running = self.has_held || self.hold.watch.saw_life();
+        match course(self.hold.ledger(), &settings.suspended, &self.terms, was_running) {
+            Course::TakeOver => self.take_over().await?,
+            Course::StartAgain => {
+                self.hold.give_back("What an earlier take-over left behind is undone first.").await?;
+                self.take_over().await?;
+            }
+            Course::Yield(process) => self.gave_up = Some(format!("Someone, or the timer, resumed {process}.")),
+            Course::CarryOn => {
+                self.hold.adopt(&settings.source)?;
+                if self.has_foreign_drains {
+                    self.hold.undo_drains().await?;
+                }
+                self.finish_launch().await?;
+                self.widen().await?;
+            }
+        }
+        (self.has_held, self.has_foreign_drains) = (true, false);
+        Ok(())
+    }
+
+    /// Each step can be undone from what the ones before it stored.
+    async fn take_over(&mut self) -> Result<()> {
+        let settings = self.hold.settings().await?;
+        let suspended = &halted_in(self.terms.mode) - &settings.suspended;
+        let deadline = self.now() + timer::LEAD;
+        let timer = self.terms.timer().map(|timer| Armed { schedule_group: timer.group.clone(), deadline });
+        self.hold
+            .store(Some(Ledger::new(self.terms.cluster.clone(), settings.source, suspended.clone(), timer)))
+            .await?;
+        self.schedules = [None, None];
+        self.set_timer().await?;
+        self.hold.switch("SuspendProcesses", &suspended).await?;
+        self.hold.record(|ledger| ledger.phase = Phase::Holding).await?;
+        self.hold.notes.push(Note::TookOver { suspended: suspended.into_iter().collect() });
+        Ok(())
+    }
+
+    /// Makes the schedules match the ledger, without pushing them on. Past the deadline they are left to fire.
+    async fn set_timer(&mut self) -> Result<()> {
+        match &self.hold.taken()?.timer {
+            Some(armed) if self.now() < armed.deadline => self.put_schedules(armed.deadline).await,
+            _ => Ok(()),
+        }
+    }
+
+    async fn put_schedules(&mut self, at: Time) -> Result<()> {
+        let Some(terms) = self.terms.timer() else { return Ok(()) };
+        let aws = self.hold.aws().clone();
+        let wanted = timer::schedules(&self.terms.group, self.hold.taken()?, at);
+        for (known, wanted) in self.schedules.iter_mut().zip(wanted) {
+            if known.take().as_ref() != Some(&wanted) {
+                self.hold.fenced(wanted.put(&aws, terms)).await?;
+            }
+            *known = Some(wanted);
+        }
+        Ok(())
+    }
+}
+
+/// For a call that has done its job even if AWS rejects it.
+fn unless_rejected<T>(outcome: Result<T>) -> Result<()> {
+    outcome.map(drop).or_else(|error| if error.kind == ErrorKind::Rejected { Ok(()) } else { Err(error) })
+}

@@ -1,0 +1,97 @@
+//! Draining instances, undoing that, and terminating them.
+
+use aws_sdk_ecs::types::ContainerInstanceStatus as Status;
+
+use super::hold::Hold;
+use super::{Custody, unless_rejected};
+use crate::view::{self, HostId, InstanceId};
+use crate::{Error, ErrorKind, Result};
+
+const HOSTS_A_CALL: usize = 10;
+/// At 60 bytes each they leave room in DynamoDB's 400 KB.
+const MAX_DRAINS: usize = 5000;
+
+impl Custody {
+    /// Whether this copy drained it.
+    pub fn is_draining(&self, instance: &InstanceId) -> bool {
+        self.hold.ledger().is_some_and(|ledger| ledger.draining.contains_key(instance))
+    }
+
+    /// Pass none that someone else is draining, or a hand-back would undo their work.
+    pub async fn drain(&mut self, hosts: &[(InstanceId, HostId)]) -> Result<()> {
+        if hosts.is_empty() {
+            return Ok(());
+        }
+        if self.hold.taken()?.draining.len() + hosts.len() > MAX_DRAINS {
+            return Err(Error::new(
+                ErrorKind::Rejected,
+                format!("the ledger has room for {MAX_DRAINS} drains at once"),
+            ));
+        }
+        self.hold.record(|ledger| ledger.draining.extend(hosts.iter().cloned())).await?;
+        self.hold.set_status(&Vec::from_iter(hosts.iter().map(|(_, host)| host.clone())), Status::Draining).await
+    }
+
+    /// Leaves alone those that this copy did not drain.
+    pub async fn activate(&mut self, instances: &[InstanceId]) -> Result<()> {
+        self.hold.activate(instances).await
+    }
+
+    /// Lowers the desired capacity with it. The caller has seen that it is safe.
+    pub async fn terminate(&mut self, instance: &InstanceId) -> Result<()> {
+        let aws = self.hold.aws().clone();
+        // The call has no token, so it is repeated only for an instance that is seen to be staying.
+        let is_repeat = !self.unanswered.insert(instance.clone());
+        if !is_repeat || !self.hold.staying([instance.clone()]).await?.is_empty() {
+            let call = aws.auto_scaling_once.terminate_instance_in_auto_scaling_group().instance_id(instance.as_str());
+            self.hold.fenced(call.should_decrement_desired_capacity(true).send()).await?;
+        }
+        self.unanswered.remove(instance);
+        self.hold.remember(|ledger| ledger.note_terminated(instance));
+        Ok(())
+    }
+}
+
+impl Hold {
+    /// An instance that is being terminated has to go on draining.
+    pub async fn undo_drains(&mut self) -> Result<()> {
+        let drained = Vec::from_iter(self.taken()?.draining.keys().cloned());
+        if !drained.is_empty() {
+            let staying = self.staying(drained).await?;
+            self.activate(&staying).await?;
+            self.record(|ledger| ledger.draining.clear()).await?;
+        }
+        Ok(())
+    }
+
+    async fn activate(&mut self, instances: &[InstanceId]) -> Result<()> {
+        let draining = &self.taken()?.draining;
+        let hosts = Vec::from_iter(instances.iter().filter_map(|instance| draining.get(instance)).cloned());
+        match self.set_status(&hosts, Status::Active).await {
+            // One that has deregistered may spoil the call for the rest.
+            Err(error) if error.kind == ErrorKind::Rejected => {
+                for host in hosts {
+                    unless_rejected(self.set_status(&[host], Status::Active).await)?;
+                }
+            }
+            outcome => outcome?,
+        }
+        self.remember(|ledger| ledger.draining.retain(|instance, _| !instances.contains(instance)));
+        Ok(())
+    }
+
+    async fn staying(&self, instances: impl IntoIterator<Item = InstanceId>) -> Result<Vec<InstanceId>> {
+        let members = view::read_group(self.aws(), self.group()).await?.map(|group| group.members).unwrap_or_default();
+        Ok(instances.into_iter().filter(|id| members.get(id).is_some_and(|member| !member.is_leaving())).collect())
+    }
+
+    async fn set_status(&mut self, hosts: &[HostId], status: Status) -> Result<()> {
+        let call =
+            self.aws().ecs.update_container_instances_state().cluster(self.taken()?.cluster.as_str()).status(status);
+        for hosts in hosts.chunks(HOSTS_A_CALL) {
+            let hosts = hosts.iter().map(HostId::to_string).collect();
+            self.fenced(call.clone().set_container_instances(Some(hosts)).send()).await?;
+        }
+        Ok(())
+    }
+}
