@@ -35,11 +35,17 @@ impl Account {
 
     /// Lets time pass a second's events at a time, so that the APIs see each one with the state that it left.
     pub fn advance_to(&mut self, time: Time) {
-        while let Some(next) = self.cloud.next_timer().filter(|&next| next <= time) {
+        while let Some(next) = self.next_timer().filter(|&next| next <= time) {
             self.cloud.advance_to(next);
             self.note_events();
+            api::scheduler::fire_next(self);
         }
         self.cloud.advance_to(time);
+    }
+
+    /// When something is next due, in the cloud or by a schedule.
+    pub fn next_timer(&self) -> Option<Time> {
+        self.cloud.next_timer().into_iter().chain(api::scheduler::next_due(self)).min()
     }
 
     /// Lets the cloud do what a command has made due at once.

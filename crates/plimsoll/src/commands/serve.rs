@@ -4,9 +4,10 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use plimsoll_cloud::Cloud;
 use plimsoll_input::Overrides;
+use plimsoll_model::assumptions::Assumptions;
 use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Diagnostic, Errors, Seconds};
 use plimsoll_server::{Conditions, LONGEST_READ_LAG, Limits, Options, Server, Speed, UpstreamUrl};
@@ -58,6 +59,10 @@ pub struct Serve {
     #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = read_lag)]
     read_lag: Seconds,
 
+    /// Make false these assumptions of `plimsoll run` about AWS, to see what it then does
+    #[arg(long, value_name = "A1,A2,A3", value_delimiter = ',', ignore_case = true)]
+    falsify: Vec<Premise>,
+
     /// Set a parameter or a Terraform variable of the stack; repeat for several
     #[arg(long = "parameter", value_name = "KEY=VALUE", value_parser = args::parameter, requires = "files")]
     parameters: Vec<(String, String)>,
@@ -68,6 +73,26 @@ pub struct Serve {
 
     #[command(flatten)]
     common: Common,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Premise {
+    /// Waiting tasks are placed while AlarmNotification is suspended
+    A1,
+    /// A task too large for the group's smallest type is placed on a larger instance
+    A2,
+    /// A group's types can be changed again right after a launch
+    A3,
+}
+
+impl Premise {
+    fn falsify(self, assumptions: &mut Assumptions) {
+        match self {
+            Self::A1 => assumptions.ecs.places_while_suspended = false,
+            Self::A2 => assumptions.ecs.places_oversized_tasks = false,
+            Self::A3 => assumptions.auto_scaling.types_locked = Seconds::minutes(5),
+        }
+    }
 }
 
 fn read_lag(text: &str) -> Result<Seconds, String> {
@@ -107,7 +132,9 @@ impl Serve {
             may_lack_stack: true,
             ..Overrides::default()
         };
-        plimsoll_input::load(&self.files, &overrides)
+        let mut scenario = plimsoll_input::load(&self.files, &overrides)?;
+        self.falsify.iter().for_each(|premise| premise.falsify(&mut scenario.assumptions));
+        Ok(scenario)
     }
 
     fn warnings(&self, server: &Server) -> Vec<Diagnostic> {
@@ -116,9 +143,12 @@ impl Serve {
             let message = format!("plimsoll checks no credentials, and listens on {}", self.bind);
             Diagnostic::warning(message).help("whoever can reach it can read, change and reset everything")
         });
-        let unused = (server.is_resumed() && (!self.files.is_empty() || self.seed.is_some())).then(|| {
-            Diagnostic::note("going on from the state folder, so the stack, scenario and seed given are not applied")
-                .help("POST /_plimsoll/reset starts again from them")
+        let has_outset = !self.files.is_empty() || self.seed.is_some() || !self.falsify.is_empty();
+        let unused = (server.is_resumed() && has_outset).then(|| {
+            Diagnostic::note(
+                "going on from the state folder, so the stack, scenario, seed and --falsify given are not applied",
+            )
+            .help("POST /_plimsoll/reset starts again from them")
         });
         exposed.into_iter().chain(unused).collect()
     }

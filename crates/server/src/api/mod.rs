@@ -12,6 +12,7 @@ mod application_autoscaling;
 pub(crate) mod cloudwatch;
 mod plain_tags;
 mod scaling;
+pub(crate) mod scheduler;
 mod ssm;
 mod sts;
 
@@ -72,6 +73,7 @@ static TOPICS: &[Topic] = &[
     autoscaling::tags::TOPIC,
     autoscaling::traffic::TOPIC,
     autoscaling::warm_pools::TOPIC,
+    scheduler::TOPIC,
     sts::TOPIC,
 ];
 

@@ -7,6 +7,7 @@ use plimsoll_wire::{Envelope, Fault, Operation, Protocol};
 use serde_json::Value;
 
 use super::logs::Call;
+use super::mishaps::{self, Kind};
 use super::{Site, elsewhere};
 use crate::keeper::Outage;
 use crate::{Account, api};
@@ -16,20 +17,33 @@ enum Answer {
     Forwarded(Response<Vec<u8>>),
 }
 
-pub async fn answer(site: &Site, head: &Parts, body: Bytes, admitted: Result<(), Fault>) -> Response<Vec<u8>> {
+/// `None` if a fault leaves the call without a reply.
+pub async fn answer(site: &Site, head: &Parts, body: Bytes, admitted: Result<(), Fault>) -> Option<Response<Vec<u8>>> {
     let envelope = Envelope::of(head, &body);
-    let outcome = match admitted {
-        Ok(()) => route(site, &envelope, head, body).await,
-        Err(fault) => Err(fault),
+    let now = || site.keeper.borrow().now();
+    let mishap = admitted.is_ok().then(|| site.mishaps.borrow_mut().strike(&envelope, now())).flatten();
+    if mishap == Some(Kind::Held) {
+        site.calls.borrow_mut().push(Call::new(envelope, now(), "held".into(), None));
+        tokio::time::sleep(site.limits.client_wait).await;
+        return None;
+    }
+    let outcome = match admitted.err().or_else(|| mishap?.refusal(&envelope)) {
+        None => route(site, &envelope, head, body).await,
+        Some(fault) => Err(fault),
     };
     let id = site.next_request_id();
     let (response, outcome) = match outcome {
-        Ok(Answer::Own(operation, output)) => (envelope.reply(operation, output, &id), "ok".into()),
+        Ok(Answer::Own(operation, mut output)) => {
+            if mishap == Some(Kind::PartialRead) {
+                mishaps::cut_short(operation, &mut output);
+            }
+            (envelope.reply(operation, output, &id), "ok".into())
+        }
         Ok(Answer::Forwarded(response)) => (response, "forwarded".into()),
         Err(fault) => (envelope.refusal(&fault, &id), fault.code),
     };
-    let call = Call::new(envelope, site.keeper.borrow().now(), outcome, response.status());
-    site.calls.borrow_mut().push(call);
+    let response = Some(response).filter(|_| mishap != Some(Kind::LostReply));
+    site.calls.borrow_mut().push(Call::new(envelope, now(), outcome, response.as_ref().map(Response::status)));
     response
 }
 

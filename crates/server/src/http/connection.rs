@@ -1,7 +1,6 @@
 //! Connections and bodies, within their limits.
 
 use std::cell::Cell;
-use std::convert::Infallible;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -52,7 +51,8 @@ async fn converse(stream: TcpStream, site: &Site) {
         waiting_since.set(None);
         let response = respond(site, request).await;
         waiting_since.set(Some(Instant::now()));
-        Ok::<_, Infallible>(response.map(|body| Full::new(Bytes::from(body))))
+        // An error closes the connection.
+        response.map(|response| response.map(|body| Full::new(Bytes::from(body)))).ok_or("the reply is lost")
     });
     let patience = async {
         let deadline = || waiting_since.get().unwrap_or_else(Instant::now) + site.limits.client_wait;
@@ -68,7 +68,7 @@ async fn converse(stream: TcpStream, site: &Site) {
     }
 }
 
-async fn respond(site: &Site, request: Request<Incoming>) -> Response<Vec<u8>> {
+async fn respond(site: &Site, request: Request<Incoming>) -> Option<Response<Vec<u8>>> {
     let (head, body) = request.into_parts();
     let body = read_body(&head, body, site.limits).await;
     // If time cannot be stored it stands still, and the call itself finds out whether it can be answered.
@@ -77,11 +77,11 @@ async fn respond(site: &Site, request: Request<Incoming>) -> Response<Vec<u8>> {
     let body = body.unwrap_or_default();
     let mut response = match head.uri.path().strip_prefix(control::PREFIX) {
         Some(route) => control::answer(site, route, &head, &body, admitted).await,
-        None => calls::answer(site, &head, body, admitted).await,
+        None => calls::answer(site, &head, body, admitted).await?,
     };
     let date = http_date(site.keeper.borrow().account().today());
     response.headers_mut().extend(date.map(|date| (DATE, date)));
-    response
+    Some(response)
 }
 
 fn http_date(seconds: i64) -> Option<HeaderValue> {

@@ -15,6 +15,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::mishaps::Mishap;
 use super::{LONGEST_READ_LAG, Site, logs};
 use crate::api::ecs::names;
 use crate::journal::Journal;
@@ -24,10 +25,11 @@ use crate::throttle::{Allowance, Bucket, Throttle};
 pub const PREFIX: &str = "/_plimsoll/";
 const LONGEST_JUMP: Seconds = Seconds(366 * Seconds::DAY.0);
 /// Each route, with its methods.
-const ROUTES: [(&str, &str); 9] = [
+const ROUTES: [(&str, &str); 10] = [
     ("health", "GET"),
     ("clock", "GET, POST"),
     ("faults", "POST"),
+    ("call-faults", "GET, POST, DELETE"),
     ("end-task", "POST"),
     ("load", "POST"),
     ("conditions", "GET, POST"),
@@ -70,6 +72,9 @@ async fn dispatch(site: &Site, route: &str, head: &Parts, body: &[u8]) -> Answer
         ("GET" | "HEAD", "health" | "clock") => health(site),
         ("POST", "clock") => advance(site, read(body)?).await,
         ("POST", "faults") => inject(site, read(body)?),
+        ("GET", "call-faults") => Ok(json!(*site.mishaps.borrow())),
+        ("POST", "call-faults") => add_mishap(site, read(body)?),
+        ("DELETE", "call-faults") => Ok(json!(site.mishaps.take())),
         ("POST", "end-task") => end_task(site, read(body)?),
         ("POST", "load") => set_load(site, read(body)?),
         ("GET", "conditions") => Ok(conditions(site)),
@@ -149,6 +154,12 @@ fn inject(site: &Site, mut fault: group::Fault) -> Answer {
     Ok(json!({"fault": id, "t_s": at}))
 }
 
+fn add_mishap(site: &Site, mishap: Mishap) -> Answer {
+    let mut mishaps = site.mishaps.borrow_mut();
+    mishaps.add(mishap, site.keeper.borrow().now()).map_err(invalid)?;
+    Ok(json!(*mishaps))
+}
+
 #[derive(Deserialize)]
 struct EndTask {
     /// By default the one in the task's ARN, or else `default`.
@@ -224,6 +235,7 @@ fn reset(site: &Site) -> Answer {
     site.keeper.borrow_mut().reset()?;
     site.keeper.borrow_mut().set_read_lag(site.conditions.read_lag);
     site.throttle.replace(Throttle::new(site.conditions.throttle));
+    site.mishaps.take();
     site.calls.replace(Journal::default());
     health(site)
 }

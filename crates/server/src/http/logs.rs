@@ -21,20 +21,28 @@ pub struct Call {
     service: String,
     operation: String,
     access_key: Option<String>,
-    /// `ok`, `forwarded` or an error's code.
+    /// `ok`, `forwarded`, `held` or an error's code.
     outcome: Cow<'static, str>,
-    status: u16,
+    /// `None` if no reply was sent.
+    status: Option<u16>,
 }
 
 impl Call {
-    pub fn new(envelope: Envelope, t_s: Time, outcome: Cow<'static, str>, status: StatusCode) -> Self {
+    pub fn new(envelope: Envelope, t_s: Time, outcome: Cow<'static, str>, status: Option<StatusCode>) -> Self {
         let clip = |mut name: String| {
             name.truncate(name.floor_char_boundary(NAME_BYTES));
             name.shrink_to(NAME_BYTES);
             name
         };
         let (service, operation) = (clip(envelope.service), clip(envelope.operation));
-        Self { t_s, service, operation, access_key: envelope.access_key.map(clip), outcome, status: status.as_u16() }
+        Self {
+            t_s,
+            service,
+            operation,
+            access_key: envelope.access_key.map(clip),
+            outcome,
+            status: status.map(u16::from),
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod control;
 mod elsewhere;
 mod guard;
 mod logs;
+mod mishaps;
 mod upstream;
 
 use std::cell::{Cell, RefCell};
@@ -21,6 +22,7 @@ use tokio::runtime::Runtime;
 use tokio::task::LocalSet;
 
 use self::logs::Call;
+use self::mishaps::Mishaps;
 use self::upstream::Upstream;
 pub use self::upstream::UpstreamUrl;
 use crate::journal::Journal;
@@ -71,6 +73,7 @@ struct Site {
     upstream: Option<Upstream>,
     keeper: RefCell<Keeper>,
     throttle: RefCell<Throttle>,
+    mishaps: RefCell<Mishaps>,
     calls: RefCell<Journal<Call>>,
     requests: Cell<u64>,
 }
@@ -96,8 +99,8 @@ impl Server {
         let mut keeper = Keeper::open(outset, state, speed)?;
         keeper.set_read_lag(conditions.read_lag);
         let (keeper, throttle) = (keeper.into(), Throttle::new(conditions.throttle).into());
-        let (calls, requests) = Default::default();
-        let site = Rc::new(Site { address, limits, conditions, upstream, keeper, throttle, calls, requests });
+        let (mishaps, calls, requests) = Default::default();
+        let site = Rc::new(Site { address, limits, conditions, upstream, keeper, throttle, mishaps, calls, requests });
         Ok(Self { listener, site, runtime })
     }
 

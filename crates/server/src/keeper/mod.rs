@@ -111,7 +111,7 @@ impl Keeper {
         if self.now() < goal {
             self.transact(|account| {
                 for _ in 0..SECONDS_PER_TURN {
-                    account.advance_to(account.cloud.next_timer().map_or(goal, |next| next.min(goal)));
+                    account.advance_to(account.next_timer().map_or(goal, |next| next.min(goal)));
                     if account.cloud.now() == goal {
                         break;
                     }

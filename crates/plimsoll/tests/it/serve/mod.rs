@@ -1,9 +1,11 @@
 //! `plimsoll serve` over loopback HTTP.
 
+mod call_faults;
 mod conditions;
 mod forwarding;
 mod guards;
 mod routes;
+mod schedules;
 pub mod served;
 
 use std::net::TcpListener;
