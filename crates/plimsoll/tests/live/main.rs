@@ -1,2 +1,6 @@
-//! The live commands, against `serve` on loopback.
-#![cfg(feature = "live")]
+//! The live commands, as the real binary with the real SDK, against `plimsoll serve` on loopback.
+
+#![cfg(all(feature = "live", unix))]
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
+mod harness;

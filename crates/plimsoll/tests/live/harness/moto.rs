@@ -1,0 +1,76 @@
+//! Moto, for DynamoDB. It is slow to start, so tests that overlap share one, each with a table of its own.
+
+use std::env;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use serde_json::json;
+
+use super::served::{Client, signed};
+use super::{ENVIRONMENT, KEY, Process, eventually};
+
+pub struct Moto {
+    _process: Process,
+    client: Client,
+    tables: AtomicU32,
+}
+
+impl Moto {
+    /// `None` if it is not installed, unless `CI` is `true`.
+    pub fn shared() -> Option<Arc<Self>> {
+        static RUNNING: Mutex<Weak<Moto>> = Mutex::new(Weak::new());
+        let mut running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+        let moto = running.upgrade().or_else(|| Some(Arc::new(Self::start(&program()?))))?;
+        *running = Arc::downgrade(&moto);
+        Some(moto)
+    }
+
+    fn start(program: &Path) -> Self {
+        let mut command = Command::new(program);
+        command.args(["-H", "127.0.0.1", "-p", "0"]).env_clear().envs(ENVIRONMENT);
+        let mut process = Process::start(&mut command, &env::temp_dir());
+        let mut port = None;
+        eventually("moto listens", || {
+            let log = process.stderr();
+            assert!(!process.has_ended(), "{log}");
+            let rest = log.split_once("Running on http://127.0.0.1:").and_then(|(_, rest)| rest.split_once('\n'));
+            port = rest.and_then(|(digits, _)| digits.trim().parse().ok());
+            port.is_some()
+        });
+        Self { _process: process, client: Client(port.unwrap()), tables: AtomicU32::new(0) }
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.client.0)
+    }
+
+    pub fn create_table(&self) -> String {
+        let name = format!("leases-{}", self.tables.fetch_add(1, Ordering::Relaxed));
+        let request = json!({
+            "TableName": name,
+            "BillingMode": "PAY_PER_REQUEST",
+            "KeySchema": [{"AttributeName": "group", "KeyType": "HASH"}],
+            "AttributeDefinitions": [{"AttributeName": "group", "AttributeType": "S"}],
+        });
+        let headers = "X-Amz-Target: DynamoDB_20120810.CreateTable\r\nContent-Type: application/x-amz-json-1.0\r\n";
+        let headers = signed(KEY, "us-east-1", "dynamodb") + headers;
+        self.client.send("POST /", &headers, &request.to_string()).is(200, &[]);
+        name
+    }
+}
+
+fn program() -> Option<PathBuf> {
+    let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/clients");
+    let program = env::var_os("PLIMSOLL_CLIENTS").map_or_else(default, PathBuf::from).join("py/bin/moto_server");
+    if program.exists() {
+        return Some(program);
+    }
+    let help = "moto is missing; run scripts/install-clients target/clients py";
+    assert!(!env::var("CI").is_ok_and(|value| value == "true"), "{help}");
+    // The test harness would swallow `eprintln!` from a test that passes.
+    _ = writeln!(io::stderr(), "skipped {}: {help}", std::thread::current().name().unwrap_or("a test"));
+    None
+}
