@@ -2,8 +2,11 @@
 //!
 //! This crate is internal to plimsoll and has no stable API.
 
+pub mod apply;
 pub mod aws;
 pub mod custody;
+pub mod inspect;
+pub mod prices;
 pub mod snapshot;
 pub mod stack;
 pub mod view;
