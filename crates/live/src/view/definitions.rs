@@ -44,16 +44,20 @@ impl Reader {
             let (_, described) = replies(self.aws.ecs.describe_task_definition().task_definition(arn).send()).await?;
             let mut document = described.first().map(|reply| reply["taskDefinition"].clone()).unwrap_or_default();
             json::keep(&mut document, KEPT);
+            let known = self.view.doubts.len();
             let settings: TaskDefinition = self.settings(id.as_str(), &document);
+            self.unreadable.extend(self.view.doubts.drain(known..).map(|doubt| (id.clone(), doubt)));
             self.view.definitions.insert(id.clone(), Definition { shape: settings.shape().into(), settings, document });
         }
         Ok(&self.view.definitions[&id])
     }
 
-    pub(super) fn forget_unused_definitions(&mut self) {
+    pub(super) fn review_definitions(&mut self) {
         let of_services = self.view.services.values().map(|service| service.settings.task_definition.as_str());
         let used =
             BTreeSet::from_iter(self.view.tasks.values().map(|task| task.definition.as_str()).chain(of_services));
         self.view.definitions.retain(|id, _| used.contains(id.as_str()));
+        self.unreadable.retain(|id, _| used.contains(id.as_str()));
+        self.view.doubts.extend(self.unreadable.values().cloned());
     }
 }

@@ -23,6 +23,8 @@ pub enum Doubt {
     UnknownHost { task: TaskId, host: HostId },
     #[error("ECS counts {counted} container instances, and shows {shown}")]
     MissingHosts { counted: u32, shown: u32 },
+    #[error("container instance {host} has room reserved, and ECS shows no task that takes it")]
+    Reserved { host: HostId },
     #[error("ECS counts {counted} tasks on container instance {host}, and shows {shown}")]
     Miscounted { host: HostId, counted: u32, shown: u32 },
 }

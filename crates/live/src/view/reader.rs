@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use plimsoll_model::{Resources, Time, Zone};
 
-use super::{Doubt, Host, HostId, InstanceId, Phase, Task, TaskId, View};
+use super::{DefinitionId, Doubt, Host, HostId, InstanceId, Phase, Task, TaskId, View};
 use crate::{Aws, Error, ErrorKind, Result};
 
 /// What one of ECS's calls lists or describes at most.
@@ -22,6 +22,8 @@ pub struct Reader {
     pub(super) machines_read: BTreeMap<InstanceId, Time>,
     /// The larger of ECS's running and pending counts of each host, as a task that is starting may be in both.
     pub(super) least_tasks: BTreeMap<HostId, u32>,
+    /// A definition is read once, but what is wrong with it counts for as long as it is in use.
+    pub(super) unreadable: BTreeMap<DefinitionId, Doubt>,
     /// The hosts that reserve more than their tasks explain, as they were when a closer look found no other task.
     explained: BTreeMap<HostId, (Resources, u32)>,
 }
@@ -43,6 +45,7 @@ impl Reader {
             subnet_zones: BTreeMap::new(),
             machines_read: BTreeMap::new(),
             least_tasks: BTreeMap::new(),
+            unreadable: BTreeMap::new(),
             explained: BTreeMap::new(),
         }
     }
@@ -69,21 +72,21 @@ impl Reader {
 
     /// Reads one host afresh, with its tasks, their protection and its instance. Any doubt is an error.
     pub async fn read_host(&mut self, id: &HostId) -> Result<HostReading> {
-        let known = self.view.doubts.len();
-        Box::pin(self.recheck(&BTreeSet::from([id.clone()]))).await?;
-        let host = self.view.hosts.get(id).cloned();
-        let doubt = self.view.doubts.get(known).cloned();
-        let (Some(host), None) = (host, &doubt) else {
-            let doubt = doubt.unwrap_or_else(|| Doubt::undescribed(id));
-            return Err(Error::new(ErrorKind::NoAnswer, doubt.to_string()));
-        };
-        let tasks = self.tasks_on(&BTreeSet::from([id.clone()]));
+        let (known, only) = (self.view.doubts.len(), BTreeSet::from([id.clone()]));
+        Box::pin(self.recheck(&only)).await?;
+        let refusal = |doubt: &Doubt| Error::new(ErrorKind::NoAnswer, doubt.to_string());
+        let host = self.view.hosts.get(id).cloned().ok_or_else(|| refusal(&Doubt::undescribed(id)))?;
+        let tasks = self.tasks_on(&only);
         self.read_protection(&tasks).await?;
         self.describe_machines(std::slice::from_ref(&host.instance)).await?;
-        if let Some(doubt) = self.view.doubts.get(known) {
-            return Err(Error::new(ErrorKind::NoAnswer, doubt.to_string()));
+        let tasks = Vec::from_iter(tasks.iter().filter_map(|id| self.view.tasks.get(id)));
+        // A task that is stopping may be in no count, and then shows only by its room.
+        let only_seems_empty = tasks.iter().all(|task| self.view.is_daemon(task)) && !accounts_for(&host, &tasks);
+        match self.view.doubts.get(known) {
+            Some(doubt) => Err(refusal(doubt)),
+            None if only_seems_empty => Err(refusal(&Doubt::Reserved { host: host.id })),
+            None => Ok(HostReading { host, tasks: tasks.into_iter().cloned().collect() }),
         }
-        Ok(HostReading { host, tasks: tasks.iter().filter_map(|id| self.view.tasks.get(id)).cloned().collect() })
     }
 
     /// Each step reads what the one before refers to, so that nothing is missing merely for being new.
@@ -99,7 +102,7 @@ impl Reader {
         self.read_protection(&Vec::from_iter(self.view.tasks.keys().cloned())).await?;
         self.read_groups().await?;
         self.read_machines().await?;
-        self.forget_unused_definitions();
+        self.review_definitions();
         Ok(began)
     }
 
@@ -137,8 +140,7 @@ impl Reader {
         let tasks = self.view.tasks_by_host();
         let is_suspect = |host: &&Host| {
             let tasks = tasks.get(&host.id).map_or(&[][..], Vec::as_slice);
-            let shown = tasks.iter().map(|task| task.shape.size_on(host.registered)).sum();
-            host.task_count as usize > tasks.len() || !(host.registered - host.remaining).fits_in(shown)
+            host.task_count as usize > tasks.len() || !accounts_for(host, tasks)
         };
         let open = self.view.hosts.values().filter(|host| !self.explained.contains_key(&host.id));
         open.filter(is_suspect).map(|host| host.id.clone()).collect()
@@ -146,14 +148,16 @@ impl Reader {
 
     /// The hosts come first here: a task that they count and that has stopped since is rarer than a new one.
     async fn recheck(&mut self, hosts: &BTreeSet<HostId>) -> Result<()> {
+        let known = self.view.doubts.len();
         self.describe_hosts(&Vec::from_iter(hosts.iter().cloned())).await?;
+        let lost = hosts.iter().filter(|host| !self.view.hosts.contains_key(*host));
+        self.view.doubts.extend(lost.map(Doubt::undescribed));
         let mut tasks = BTreeSet::from_iter(self.tasks_on(hosts));
         for host in hosts.iter().filter(|host| self.view.hosts.contains_key(*host)) {
             tasks.extend(self.list_tasks_of(host).await?);
         }
         let undescribed = self.describe_tasks(&Vec::from_iter(tasks)).await?;
         self.view.doubts.extend(undescribed.into_iter().map(Doubt::undescribed));
-        let known = self.view.doubts.len();
         self.count(hosts);
         if self.view.doubts.len() == known {
             let hosts = hosts.iter().filter_map(|id| self.view.hosts.get(id));
@@ -176,6 +180,11 @@ impl Reader {
         let is_there = |task: &&Task| task.host.as_ref().is_some_and(|host| hosts.contains(host));
         self.view.tasks.values().filter(is_there).map(|task| task.id.clone()).collect()
     }
+}
+
+/// Whether the tasks take all the room that is reserved on the host.
+fn accounts_for(host: &Host, tasks: &[&Task]) -> bool {
+    (host.registered - host.remaining).fits_in(tasks.iter().map(|task| task.shape.size_on(host.registered)).sum())
 }
 
 fn standing(host: &Host) -> (Resources, u32) {

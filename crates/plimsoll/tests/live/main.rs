@@ -4,3 +4,4 @@
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod harness;
+mod reading;
