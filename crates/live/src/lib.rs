@@ -4,6 +4,7 @@
 
 pub mod apply;
 pub mod aws;
+pub mod control;
 pub mod custody;
 pub mod inspect;
 pub mod prices;
@@ -14,6 +15,8 @@ pub mod view;
 mod clock;
 mod error;
 mod json;
+mod stop;
+mod telemetry;
 
 pub use aws::Aws;
 pub use clock::Clock;

@@ -57,6 +57,11 @@ impl Custody {
         self.hold.ledger().map_or(&[], |ledger| &ledger.bought)
     }
 
+    /// Whether a purchase is open, or the group's types may not be its own.
+    pub fn is_buying(&self) -> bool {
+        self.hold.ledger().is_some_and(|ledger| ledger.pending.is_some() || !ledger.steered_to.is_empty())
+    }
+
     /// False while an earlier purchase is open, or the timer is about to fire.
     pub fn can_launch(&self) -> bool {
         self.hold.ledger().is_some_and(|ledger| ledger.pending.is_none()) && self.timer_allows()

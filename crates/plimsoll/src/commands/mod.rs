@@ -4,6 +4,8 @@ mod check;
 mod import;
 mod instances;
 mod pack;
+#[cfg(feature = "live")]
+mod run;
 mod schema;
 mod serve;
 mod simulate;
@@ -20,6 +22,8 @@ pub enum Command {
     Serve(serve::Serve),
     Schema(schema::Schema),
     Import(import::Import),
+    #[cfg(feature = "live")]
+    Run(Box<run::Run>),
 }
 
 impl Command {
@@ -32,6 +36,8 @@ impl Command {
             Self::Pack(command) => command.run(),
             Self::Serve(command) => command.run(),
             Self::Schema(command) => command.run(),
+            #[cfg(feature = "live")]
+            Self::Run(command) => command.run(),
         }
     }
 }

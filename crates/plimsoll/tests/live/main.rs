@@ -5,3 +5,5 @@
 
 mod harness;
 mod reading;
+mod run;
+mod savings;
