@@ -26,6 +26,18 @@ impl OutputFile {
         Ok(Self { path: real, writer: BufWriter::new(file), temporary })
     }
 
+    /// Each file's path and text. No file is replaced until all are written.
+    pub fn save_all(files: &[(PathBuf, String)], inputs: &[PathBuf]) -> Result<(), Diagnostic> {
+        let written = files.iter().map(|(path, text)| Self::create(path, inputs)?.with(text));
+        written.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(Self::keep)
+    }
+
+    pub fn with(mut self, text: &str) -> Result<Self, Diagnostic> {
+        let outcome = self.writer.write_all(text.as_bytes()).and_then(|()| self.writer.flush());
+        outcome.map_err(|error| self.failed(&error))?;
+        Ok(self)
+    }
+
     pub fn writer(&mut self) -> &mut (impl Write + use<>) {
         &mut self.writer
     }

@@ -1,11 +1,10 @@
 //! `plimsoll import`
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
 use plimsoll_input::history::{Gap, History, Options, Replay};
-use plimsoll_model::{Diagnostic, Errors};
+use plimsoll_model::Errors;
 use plimsoll_report::text::{count, printable, roughly};
 use serde_json::{Value, json};
 
@@ -49,24 +48,13 @@ impl Import {
         self.files.iter().try_for_each(|path| history.load(path))?;
         let replay = Replay::of(&history, &Options { cluster: self.cluster.clone(), daemons: self.daemons.clone() })?;
         let files = replay.files(&self.save)?;
-        self.save(&files)?;
+        OutputFile::save_all(&files, &self.files)?;
 
         output::diagnostics(&Vec::from_iter(replay.gaps.iter().map(Gap::warning)));
         match self.format {
             Format::Text => output::result(&self.summary(&replay)),
             Format::Json => output::result(&format!("{:#}", result(&replay, &files))),
         }
-    }
-
-    /// No file is replaced until all are written.
-    fn save(&self, files: &[(PathBuf, String)]) -> Result<(), Diagnostic> {
-        let written = files.iter().map(|(path, text)| {
-            let mut file = OutputFile::create(path, &self.files)?;
-            let outcome = file.writer().write_all(text.as_bytes()).and_then(|()| file.writer().flush());
-            outcome.map_err(|error| file.failed(&error))?;
-            Ok(file)
-        });
-        written.collect::<Result<Vec<_>, Diagnostic>>()?.into_iter().try_for_each(OutputFile::keep)
     }
 
     fn summary(&self, replay: &Replay) -> String {
