@@ -10,6 +10,7 @@ pub mod inspect;
 pub mod prices;
 pub mod snapshot;
 pub mod stack;
+pub mod trial;
 pub mod view;
 
 mod clock;

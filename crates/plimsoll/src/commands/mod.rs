@@ -9,6 +9,8 @@ mod run;
 mod schema;
 mod serve;
 mod simulate;
+#[cfg(feature = "live")]
+mod trial;
 
 use clap::Subcommand;
 use plimsoll_model::Errors;
@@ -20,6 +22,8 @@ pub enum Command {
     Instances(instances::Instances),
     Pack(pack::Pack),
     Serve(serve::Serve),
+    #[cfg(feature = "live")]
+    Trial(trial::Trial),
     Schema(schema::Schema),
     Import(import::Import),
     #[cfg(feature = "live")]
@@ -35,6 +39,8 @@ impl Command {
             Self::Import(command) => command.run(),
             Self::Pack(command) => command.run(),
             Self::Serve(command) => command.run(),
+            #[cfg(feature = "live")]
+            Self::Trial(command) => command.run(),
             Self::Schema(command) => command.run(),
             #[cfg(feature = "live")]
             Self::Run(command) => command.run(),

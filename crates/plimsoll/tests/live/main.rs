@@ -7,3 +7,4 @@ mod harness;
 mod reading;
 mod run;
 mod savings;
+mod trial;

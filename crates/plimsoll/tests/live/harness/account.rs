@@ -25,7 +25,8 @@ impl Default for Fleet {
 }
 
 impl Fleet {
-    fn source(&self) -> String {
+    /// What the group launches, as a form.
+    pub fn source(&self) -> String {
         if self.types.len() == 1 && !self.is_spot {
             return "LaunchTemplate.LaunchTemplateName=hosts&LaunchTemplate.Version=1".to_owned();
         }
@@ -48,9 +49,9 @@ impl World {
         self.ecs("CreateCluster", json!({"clusterName": CLUSTER}));
         let data = format!("LaunchTemplateData.InstanceType={}&LaunchTemplateData.UserData={USER_DATA}", types[0]);
         self.ec2("CreateLaunchTemplate", &format!("LaunchTemplateName=hosts&{data}"));
-        let subnets = texts(&self.ec2("DescribeSubnets", ""), "subnetId")[..2].join(",");
+        let zones = "AvailabilityZones.member.1=us-east-1a&AvailabilityZones.member.2=us-east-1b";
         let sizes = format!("MinSize={min_size}&MaxSize={max_size}&NewInstancesProtectedFromScaleIn=true");
-        self.on_group("CreateAutoScalingGroup", &format!("{sizes}&VPCZoneIdentifier={subnets}&{}", fleet.source()));
+        self.on_group("CreateAutoScalingGroup", &format!("{sizes}&{zones}&{}", fleet.source()));
         let settings = json!({
             "autoScalingGroupArn": texts(&self.group(), "AutoScalingGroupARN")[0],
             "managedScaling": {"status": "ENABLED", "targetCapacity": target_capacity},

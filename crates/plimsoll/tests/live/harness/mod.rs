@@ -21,7 +21,7 @@ use tempfile::TempDir;
 
 pub use self::account::{Fleet, texts};
 use self::moto::Moto;
-pub use self::process::{Outcome, Process};
+pub use self::process::{Outcome, Process, signal};
 use self::served::{Client, Served};
 
 /// The names of what [`World::cluster`] makes.

@@ -33,10 +33,8 @@ impl Process {
         self.child.id()
     }
 
-    /// `signal` is as in `TERM`.
-    pub fn signal(&self, signal: &str) {
-        let kill = format!("kill -{signal} {}", self.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    pub fn signal(&self, name: &str) {
+        signal(self.id(), name);
     }
 
     pub fn has_ended(&mut self) -> bool {
@@ -99,6 +97,11 @@ impl Outcome {
             assert!(self.stderr.contains(phrase), "no `{phrase}` in:\n{}", self.stderr);
         }
     }
+}
+
+/// `name` is as in `TERM`.
+pub fn signal(process: u32, name: &str) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {process}")]).status().unwrap().success());
 }
 
 fn lines(text: &str) -> Vec<Value> {
