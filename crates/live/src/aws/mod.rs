@@ -11,6 +11,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use aws_config::identity::IdentityCache;
+use aws_config::profile::ProfileFileCredentialsProvider;
+use aws_config::provider_config::ProviderConfig;
 use aws_config::retry::RetryConfig;
 use aws_config::stalled_stream_protection::StalledStreamProtectionConfig;
 use aws_config::{BehaviorVersion, SdkConfig};
@@ -57,10 +59,19 @@ impl Aws {
         if let Some(region) = &options.region {
             loader = loader.region(aws_config::Region::new(region.to_string()));
         }
-        if let Some(profile) = &options.profile {
-            loader = loader.profile_name(profile);
-        }
-        Self::over(loader.load().await, network, options).await
+        let Some(profile) = &options.profile else { return Self::over(loader.load().await, network, options).await };
+        // As in the AWS CLI, and unlike in the SDK, keys in the environment do not beat a profile that is asked for.
+        let config = loader.profile_name(profile).load().await;
+        let means = ProviderConfig::default().with_http_client(client(network.clone()));
+        let source = ProfileFileCredentialsProvider::builder().configure(&means.with_region(config.region().cloned()));
+        let source = SharedCredentialsProvider::new(source.profile_name(profile).build());
+        let outcome = Self::over(config.into_builder().credentials_provider(source).build(), network, options).await;
+        outcome.map_err(|error| match error.kind {
+            ErrorKind::NoCredentials => {
+                Error::new(error.kind, format!("found no AWS credentials in profile `{profile}`"))
+            }
+            _ => error,
+        })
     }
 
     /// Like [`Self::connect`], for a `plimsoll serve`. It takes nothing from the environment.

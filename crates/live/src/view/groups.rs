@@ -63,7 +63,6 @@ fn member(instance: &Instance) -> (InstanceId, Member) {
         instance_type: instance.instance_type().unwrap_or_default().into(),
         zone: instance.availability_zone().unwrap_or_default().into(),
         lifecycle: instance.lifecycle_state().map(ToString::to_string).unwrap_or_default(),
-        is_healthy: instance.health_status().is_some_and(|status| status.eq_ignore_ascii_case("healthy")),
         is_protected: instance.protected_from_scale_in() == Some(true),
     };
     (instance.instance_id().unwrap_or_default().into(), member)

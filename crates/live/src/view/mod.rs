@@ -94,7 +94,7 @@ pub struct View {
 }
 
 impl View {
-    /// The age beyond which a read justifies no removal. The first read of 50,000 tasks takes most of it.
+    /// The age beyond which a read justifies no removal. A read of 50,000 known tasks takes half of it.
     pub const MAX_AGE: Seconds = Seconds::minutes(5);
 
     pub fn is_whole(&self) -> bool {
@@ -167,7 +167,6 @@ pub struct Member {
     pub zone: Zone,
     /// Such as `Pending`, `InService` or `Terminating:Wait`.
     pub lifecycle: String,
-    pub is_healthy: bool,
     /// From scale-in.
     pub is_protected: bool,
 }

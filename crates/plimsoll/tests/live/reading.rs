@@ -1,4 +1,4 @@
-//! The clients, the clock and the reader, in this process against `serve`.
+//! The clients, the clock and the reader, against `serve`.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use plimsoll_live::{Aws, Clock, Error, ErrorKind, Reader, Runtime, View, stack};
 use plimsoll_model::{Architecture, Purchase, Resources, Seconds, Time};
 use serde_json::json;
 
-use crate::harness::{CLUSTER, Fleet, GROUP, PROVIDER, World};
+use crate::harness::{CLUSTER, Fleet, GROUP, Outcome, PROVIDER, World};
 
 /// 5 January 2026, when a stopped server starts.
 const START: Time = Time(1_767_571_200);
@@ -298,4 +298,30 @@ fn a_host_whose_last_task_is_still_stopping_is_never_read_as_empty() {
     }
     let tasks = watcher.runtime.block_on(watcher.reader.read_host(&host)).unwrap().tasks;
     assert_eq!(Vec::from_iter(tasks.iter().map(|task| task.phase)), [Phase::Stopping]);
+}
+
+#[test]
+fn a_command_takes_a_profile_and_says_in_one_line_what_its_configuration_lacks() {
+    let world = World::start("");
+    let without = |arguments: &str, variables: &[&str]| {
+        let mut command = world.command(&format!("run --once --cluster {CLUSTER} {arguments}"));
+        for variable in variables {
+            command.env_remove(variable);
+        }
+        Outcome::of(command.env("AWS_CONFIG_FILE", world.folder().join("config")))
+    };
+    let all = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_DEFAULT_REGION"];
+    world.write("config", "[profile work]\nregion=us-east-1\naws_access_key_id=a\naws_secret_access_key=b\n");
+    for (outcome, words) in [
+        (without("", &all[..2]), "found no AWS credentials"),
+        (without("", &all[2..]), "no AWS region is set"),
+        (without("--profile wrok", &all), "wrok"),
+        (without("--profile work", &all[2..]), "the account has no ECS cluster `demo` in us-east-1"),
+    ] {
+        outcome.fails(2, &[words]);
+        assert_eq!(outcome.stderr.trim_end().lines().count(), 1, "{}", outcome.stderr);
+    }
+    let keys =
+        Vec::from_iter(world.get("calls")["calls"].as_array().unwrap().iter().map(|it| it["access_key"].clone()));
+    assert_eq!(keys, ["a"], "the profile beats the keys in the environment");
 }
