@@ -3,6 +3,8 @@
 #![cfg(all(feature = "live", unix))]
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod custody;
+mod deploy;
 mod harness;
 mod reading;
 mod run;

@@ -21,6 +21,7 @@ use tempfile::TempDir;
 
 pub use self::account::{Fleet, texts};
 use self::moto::Moto;
+pub use self::moto::installed;
 pub use self::process::{Outcome, Process, signal};
 use self::served::{Client, Served};
 
@@ -222,7 +223,7 @@ impl std::ops::Deref for World {
     }
 }
 
-const ENVIRONMENT: [(&str, &str); 7] = [
+pub const ENVIRONMENT: [(&str, &str); 7] = [
     ("AWS_ACCESS_KEY_ID", KEY),
     ("AWS_SECRET_ACCESS_KEY", "test"),
     ("AWS_DEFAULT_REGION", "us-east-1"),

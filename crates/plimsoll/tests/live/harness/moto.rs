@@ -23,7 +23,7 @@ impl Moto {
     pub fn shared() -> Option<Arc<Self>> {
         static RUNNING: Mutex<Weak<Moto>> = Mutex::new(Weak::new());
         let mut running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
-        let moto = running.upgrade().or_else(|| Some(Arc::new(Self::start(&program()?))))?;
+        let moto = running.upgrade().or_else(|| Some(Arc::new(Self::start(&installed("moto_server")?))))?;
         *running = Arc::downgrade(&moto);
         Some(moto)
     }
@@ -62,13 +62,14 @@ impl Moto {
     }
 }
 
-fn program() -> Option<PathBuf> {
+/// A program of the Python clients. `None` if it is not installed, unless `CI` is `true`.
+pub fn installed(name: &str) -> Option<PathBuf> {
     let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/clients");
-    let program = env::var_os("PLIMSOLL_CLIENTS").map_or_else(default, PathBuf::from).join("py/bin/moto_server");
+    let program = env::var_os("PLIMSOLL_CLIENTS").map_or_else(default, PathBuf::from).join("py/bin").join(name);
     if program.exists() {
         return Some(program);
     }
-    let help = "moto is missing; run scripts/install-clients target/clients py";
+    let help = format!("{name} is missing; run scripts/install-clients target/clients py");
     assert!(!env::var("CI").is_ok_and(|value| value == "true"), "{help}");
     // The test harness would swallow `eprintln!` from a test that passes.
     _ = writeln!(io::stderr(), "skipped {}: {help}", std::thread::current().name().unwrap_or("a test"));
