@@ -32,7 +32,11 @@ impl Inspector<'_> {
         } else {
             kind.on_demand_rate().ok_or_else(unpriced)?
         };
-        let is_managed = self.provider_of(instance).is_some_and(|provider| self.is_managed(provider));
+        let provider = self.provider_of(instance);
+        if let Some(name) = provider.filter(|name| !self.view.providers.contains_key(*name)) {
+            return Err(format!("the provider `{name}` is not among the cluster's, and may charge a fee"));
+        }
+        let is_managed = provider.is_some_and(|provider| self.is_managed(provider));
         Ok(if is_managed { rate + self.cloud.fee_rate(kind).ok_or_else(unpriced)? } else { rate })
     }
 

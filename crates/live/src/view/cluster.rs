@@ -5,7 +5,7 @@ use plimsoll_input::de;
 use plimsoll_input::document::Node;
 use plimsoll_model::ecs::{CapacityProvider, GroupProvider};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Doubt, Provider, Reader};
 use crate::aws::replies;
@@ -28,9 +28,14 @@ impl Reader {
     pub(super) async fn read_providers(&mut self) -> Result<()> {
         let names = self.view.cluster.capacity_providers.iter().filter(|name| !CapacityProvider::is_fargate(name));
         let names = Vec::from_iter(names.cloned());
-        let mut documents = Vec::new();
-        // Without names, ECS would describe all of the account's. It gives 10 to a page.
-        for some in names.chunks(10) {
+        // A cluster need not list its Managed Instances providers, so they are asked for by their cluster.
+        let request = json!({"cluster": self.cluster, "include": ["TAGS"]});
+        let mut documents = self.aws.pages("ecs", "DescribeCapacityProviders", request, "capacityProviders").await?;
+        documents
+            .retain(|it| !CapacityProvider::is_fargate(&json::text(&it["name"]).into()) && it["status"] != "INACTIVE");
+        let others = names.iter().filter(|name| documents.iter().all(|document| document["name"] != name.as_str()));
+        // ECS gives 10 to a page.
+        for some in Vec::from_iter(others).chunks(10) {
             let request = self.aws.ecs.describe_capacity_providers().include(CapacityProviderField::Tags);
             let request = request.set_capacity_providers(Some(some.iter().map(ToString::to_string).collect()));
             documents.extend(json::listed(replies(request.send()).await?.1, "capacityProviders"));
