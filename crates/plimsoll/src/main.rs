@@ -1,6 +1,7 @@
 //! The command line.
 
 mod args;
+mod catalog_file;
 mod commands;
 #[cfg(feature = "live")]
 mod live;
@@ -8,9 +9,11 @@ mod output;
 mod output_file;
 mod progress;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use plimsoll_model::Errors;
 
 /// An open capacity provider for Amazon ECS.
 #[derive(Parser)]
@@ -28,10 +31,23 @@ Exit status:
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
+
+    /// Types and prices that `plimsoll catalog` saved [default: that of PLIMSOLL_CATALOG, else the built-in ones]
+    #[arg(long, global = true, value_name = "FILE", display_order = 900)]
+    catalog: Option<PathBuf>,
+}
+
+impl Cli {
+    fn run(self) -> Result<(), Errors> {
+        if self.command.reads_catalog() {
+            catalog_file::install(self.catalog)?;
+        }
+        self.command.run()
+    }
 }
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    match Cli::parse().run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(errors) => output::failure(&errors),
     }

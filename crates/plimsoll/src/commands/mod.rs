@@ -1,7 +1,13 @@
 //! One module a command.
 
+#[cfg(feature = "live")]
+mod apply;
+#[cfg(feature = "live")]
+mod catalog;
 mod check;
 mod import;
+#[cfg(feature = "live")]
+mod inspect;
 mod instances;
 mod pack;
 #[cfg(feature = "live")]
@@ -24,6 +30,12 @@ pub enum Command {
     Serve(serve::Serve),
     #[cfg(feature = "live")]
     Trial(trial::Trial),
+    #[cfg(feature = "live")]
+    Inspect(inspect::Inspect),
+    #[cfg(feature = "live")]
+    Apply(apply::Apply),
+    #[cfg(feature = "live")]
+    Catalog(catalog::Catalog),
     Schema(schema::Schema),
     Import(import::Import),
     #[cfg(feature = "live")]
@@ -31,12 +43,27 @@ pub enum Command {
 }
 
 impl Command {
+    /// The command that writes a catalog must not fail on the one that it is to replace.
+    pub fn reads_catalog(&self) -> bool {
+        match self {
+            #[cfg(feature = "live")]
+            Self::Catalog(_) => false,
+            _ => true,
+        }
+    }
+
     pub fn run(self) -> Result<(), Errors> {
         match self {
             Self::Simulate(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Instances(command) => command.run(),
             Self::Import(command) => command.run(),
+            #[cfg(feature = "live")]
+            Self::Inspect(command) => command.run(),
+            #[cfg(feature = "live")]
+            Self::Apply(command) => command.run(),
+            #[cfg(feature = "live")]
+            Self::Catalog(command) => command.run(),
             Self::Pack(command) => command.run(),
             Self::Serve(command) => command.run(),
             #[cfg(feature = "live")]

@@ -3,9 +3,12 @@
 #![cfg(all(feature = "live", unix))]
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod apply;
+mod catalog;
 mod custody;
 mod deploy;
 mod harness;
+mod inspect;
 mod reading;
 mod run;
 mod savings;

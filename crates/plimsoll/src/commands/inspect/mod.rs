@@ -1,0 +1,89 @@
+//! `plimsoll inspect`
+
+mod text;
+
+use std::path::PathBuf;
+
+use clap::Args;
+use plimsoll_live::inspect::{Inspection, Inspector};
+use plimsoll_live::{Aws, Reader, prices, stack};
+use plimsoll_model::{Errors, Seconds};
+use plimsoll_report::findings;
+use plimsoll_report::text::printable;
+use serde_json::{Value, json};
+
+use crate::args::Format;
+use crate::live::Live;
+use crate::output;
+use crate::output_file::OutputFile;
+
+const FORMAT_VERSION: u32 = 1;
+/// A busy cluster may change during a read, and is then read again.
+const MOST_READS: u32 = 3;
+const BETWEEN_READS: Seconds = Seconds(2);
+
+/// Say why a real cluster has its instances, and what could go; changes nothing
+#[derive(Args)]
+#[command(after_help = "\
+Example:
+  plimsoll inspect --cluster shop --save shop.yaml
+  plimsoll simulate shop.yaml
+
+docs/live.md explains the figures, and lists the permissions that this needs.")]
+pub struct Inspect {
+    /// The cluster's name or ARN
+    #[arg(long, value_name = "NAME")]
+    cluster: String,
+
+    /// Write the cluster as a scenario; its stack goes to a JSON file beside it
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+
+    #[command(flatten)]
+    live: Live,
+}
+
+impl Inspect {
+    pub fn run(self) -> Result<(), Errors> {
+        let (inspection, files) = self.live.run(async |aws| self.look(&aws).await)?;
+        OutputFile::save_all(&files, &[])?;
+        output::diagnostics(&inspection.notes);
+        output::diagnostics(&inspection.checked.unchecked);
+        match self.live.format {
+            Format::Json => output::result(&format!("{:#}", result(&inspection, &files))),
+            Format::Text => {
+                let saved = self.save.map(|path| printable(&path.to_string_lossy()));
+                output::result(&text::text(&inspection, saved.as_deref()))
+            }
+        }
+    }
+
+    async fn look(&self, aws: &Aws) -> Result<(Inspection, Vec<(PathBuf, String)>), Errors> {
+        let mut reader = Reader::new(aws, &self.cluster);
+        for reads in 1.. {
+            if reader.read().await?.is_whole() || reads == MOST_READS {
+                break;
+            }
+            aws.clock.sleep(BETWEEN_READS).await;
+        }
+        let documents = stack::documents(aws, reader.view()).await?;
+        let stack = documents.stack(&aws.region)?;
+        let inspector = Inspector::new(reader.view(), &stack, prices::catalog(aws).await?);
+        let mut inspection = inspector.inspect();
+        inspection.notes.extend(documents.notes.iter().cloned());
+        Ok((inspection, self.save.iter().flat_map(|path| inspector.scenario(&documents, path)).collect()))
+    }
+}
+
+fn result(inspection: &Inspection, files: &[(PathBuf, String)]) -> Value {
+    let mut result = json!({"format_version": FORMAT_VERSION});
+    for (key, value) in json!(inspection).as_object_mut().into_iter().flatten() {
+        result[key] = value.take();
+    }
+    let mut checked = findings::json(&inspection.checked);
+    result["findings"] = checked["findings"].take();
+    result["not_checked"] = checked["not_checked"].take();
+    result["notes"] = inspection.notes.iter().map(|note| note.message.as_str()).collect();
+    result["files"] = files.iter().map(|(path, _)| path.to_string_lossy()).collect();
+    result
+}
