@@ -11,7 +11,7 @@ use plimsoll_sim::{Decision, Step};
 use serde::Serialize;
 
 use super::watch::Alarm;
-use crate::snapshot::Mirror;
+use crate::snapshot::{EXEMPT_TAG, Mirror};
 use crate::telemetry::Log;
 use crate::view::InstanceId;
 
@@ -53,6 +53,9 @@ pub enum Event {
         codes: Vec<String>,
     },
     Terminated {
+        instance: InstanceId,
+    },
+    Exempt {
         instance: InstanceId,
     },
     Withheld {
@@ -104,6 +107,7 @@ impl fmt::Display for Event {
             Self::LaunchRefused { codes, .. } if codes.is_empty() => f.write_str("The group launched fewer than asked."),
             Self::LaunchRefused { codes, .. } => write!(f, "EC2 answered {}.", codes.join(", ")),
             Self::Terminated { .. } => f.write_str("Auto Scaling accepted the termination, and lowered the desired capacity."),
+            Self::Exempt { .. } => write!(f, "It has the tag {EXEMPT_TAG}."),
             Self::Withheld { reason, .. } => reason.fmt(f),
             Self::GivingUp { reason } => reason.fmt(f),
             Self::Recorded { path, .. } => write!(f, "Replay the workload with `plimsoll simulate {path} STACK`."),

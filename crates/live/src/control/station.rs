@@ -63,7 +63,7 @@ impl Station {
         let mode = settings.charge.as_ref().map_or(Mode::Own, |charge| charge.mode);
         let mut mirror = Mirror::new(view, &basis.stack, &basis.catalog, provider, &settings.types)?;
         if settings.once {
-            mirror.assume_idle_since_joining(view);
+            mirror.assume_settled(view);
         }
         let (planner, provider) = (Planner::new(mode, settings.planner.clone()), provider.clone());
         let (observer, watch, launches, drains, removals, wake_at) = Default::default();
@@ -151,6 +151,10 @@ impl Station {
     pub fn account_for_instances(&self, start: Time, voice: Voice<'_>) {
         let (snapshot, since_start) = (self.mirror.snapshot(), |time: Time| Time((time - start).0));
         for key in snapshot.instances.iter().map(|instance| instance.key) {
+            if let Some(id) = self.mirror.id(key).filter(|_| self.mirror.is_exempt(key)) {
+                voice.say(&Event::Exempt { instance: id.clone() });
+                continue;
+            }
             let reason = match self.planner.why_kept(snapshot, key) {
                 _ if self.observer.would_disturb(key) => continue,
                 Some(Kept::Idle { until_s }) => Kept::Idle { until_s: since_start(until_s) },

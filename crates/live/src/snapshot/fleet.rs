@@ -37,12 +37,12 @@ impl Mirror {
         self.tracked.entry(key).and_modify(|tracked| tracked.is_leaving = is_leaving);
     }
 
-    /// One read cannot tell how long an instance has been empty, and so takes it to have just become so. This takes the
-    /// other extreme.
-    pub fn assume_idle_since_joining(&mut self, view: &View) {
-        for instance in self.snapshot.instances.iter_mut().filter(|instance| instance.tasks.is_empty()) {
-            let host = self.tracked.get(&instance.key).and_then(|tracked| view.host_of(&tracked.id));
-            instance.changed = host.map_or(instance.changed, |host| host.registered_at);
+    /// One read cannot tell when a task last left an instance, and so takes that to be now. This takes it to be never.
+    pub fn assume_settled(&mut self, view: &View) {
+        for instance in &mut self.snapshot.instances {
+            if let Some(host) = self.tracked.get(&instance.key).and_then(|tracked| view.host_of(&tracked.id)) {
+                instance.changed = instance.tasks.iter().map(|task| task.placed).fold(host.registered_at, Time::max);
+            }
         }
     }
 

@@ -3,6 +3,8 @@
 mod demand;
 mod fleet;
 mod market;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 

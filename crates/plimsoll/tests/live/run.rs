@@ -62,7 +62,7 @@ fn a_recorded_workload_can_be_simulated() {
     let simulate = format!("simulate seen.yaml {} --policy ecs --format json", crate::savings::STACK);
     assert_eq!(Outcome::of(&mut world.command(&simulate)).json()["runs"][0]["tasks"]["never_started"], 0);
     let saved = |name| std::fs::read_to_string(world.folder().join(name)).unwrap();
-    assert!(saved("seen.yaml").contains("desired: {0s: 1, 1m30s: 3}"), "{}", saved("seen.yaml"));
+    assert!(saved("seen.yaml").contains("desired: {0s: 1, 30s: 3}"), "{}", saved("seen.yaml"));
     assert!(saved("seen.tasks.csv").ends_with(",256,512,0\n"));
 }
 
@@ -101,7 +101,7 @@ fn an_exempt_instance_stays_though_it_is_idle() {
         world.ec2("CreateTags", &format!("ResourceId.1={id}&Tag.1.Key=plimsoll:exempt&Tag.1.Value=true"));
     }
     let lines = world.run(&format!("{} --once", world.controller("assist"))).lines();
-    assert_eq!(of_kind(&lines, "controller_keep").len(), 2, "{lines:#?}");
+    assert_eq!(of_kind(&lines, "exempt").len(), 2, "{lines:#?}");
     assert_eq!(texts(&world.group(), "DesiredCapacity"), ["2"]);
 }
 
@@ -113,7 +113,7 @@ fn the_tasks_of_an_exempt_service_are_not_moved() {
     let drains = |value| {
         let tags = json!([{"key": "plimsoll:exempt", "value": value}]);
         world.ecs("TagResource", json!({"resourceArn": described["services"][0]["serviceArn"], "tags": tags}));
-        let lines = world.run(&format!("{} --stop-after 10s", world.controller("assist"))).lines();
+        let lines = world.run(&format!("{} --once", world.controller("assist"))).lines();
         of_kind(&lines, "controller_drain").len()
     };
     assert_eq!(drains("true"), 0);
