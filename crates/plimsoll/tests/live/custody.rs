@@ -257,11 +257,11 @@ fn missing_permissions_are_all_named_and_the_probes_change_nothing() {
     let Some(world) = world() else { return };
     world.on_group("UpdateAutoScalingGroup", "DesiredCapacity=1");
     world.pass(120);
-    let before = world.group();
+    let before = texts(&world.group(), "AutoScalingGroups");
     let denied = ["autoscaling:ResumeProcesses", "dynamodb:UpdateItem", "scheduler:CreateSchedule"];
     world.spoil(json!({"kind": "denied", "actions": denied}));
     world.run(&world.controller("own")).fails(2, &denied);
-    assert_eq!(world.group(), before);
+    assert_eq!(texts(&world.group(), "AutoScalingGroups"), before);
     assert_eq!(item(&world), Value::Null);
 }
 
