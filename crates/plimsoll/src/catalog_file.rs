@@ -62,7 +62,8 @@ fn fault(fresh: &Fresh) -> Option<String> {
             return Some(format!("{name} cannot cost {usd} dollars an hour"));
         }
     }
-    if !is_word(&fresh.date) || !is_word(fresh.region.as_str()) {
+    let is_date = is_word(&fresh.date) && fresh.date.split('-').map(str::len).eq([4_usize, 2, 2]);
+    if !is_date || !is_word(fresh.region.as_str()) {
         return Some("its `region` or its `date` is malformed".to_owned());
     }
     fresh.catalog().types().is_empty().then(|| format!("it has no type in a zone of {}", fresh.region))

@@ -101,6 +101,7 @@ fn a_catalog_that_cannot_be_used_is_refused_with_the_cause() {
         ("0.5", "-1", "cannot cost -1"),
         ("\"vcpus\":2", "\"vcpus\":4000000000", "cannot have"),
         ("\"vcpus\":2", "\"vcpus\":\"two\"", "line 1"),
+        ("2026-01-05", "05.01.2026", "`date` is malformed"),
         ("xx-new-1a", "us-east-1a", "no type in a zone"),
     ];
     for (from, to, cause) in faults {
