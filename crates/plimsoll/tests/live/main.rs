@@ -7,6 +7,7 @@ mod apply;
 mod catalog;
 mod custody;
 mod deploy;
+mod faults;
 mod harness;
 mod inspect;
 mod reading;
