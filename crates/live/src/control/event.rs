@@ -164,7 +164,7 @@ impl Voice<'_> {
     }
 
     pub fn fail(&self, error: &impl fmt::Display) {
-        self.say_once(&Event::Failed { error: error.to_string() });
+        self.say_once(&Event::Failed { error: error.to_string().trim_end().to_owned() });
     }
 
     pub fn decide(&self, action: Action, reason: Reason, mirror: &Mirror) {
