@@ -3,6 +3,7 @@
 mod check;
 mod command_line;
 mod compare;
+mod durability;
 mod import;
 mod instances;
 mod pack;

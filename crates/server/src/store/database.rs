@@ -137,3 +137,30 @@ fn prepare_folder(folder: &Path) -> Result<(), Failure> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_that_fills_the_disk_leaves_the_rows_as_they_were() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut database = Database::open(folder.path()).unwrap();
+        database.write(Extent::All, |batch| batch.set("kind", "old", Some("1"))).unwrap();
+        database.0.pragma_update(None, "max_page_count", 8).unwrap();
+        for extent in [Extent::Changed, Extent::All] {
+            let written = database.write(extent, |batch| {
+                batch.set("kind", "old", Some("2"))?;
+                batch.set("kind", "new", Some(&"9".repeat(100_000)))
+            });
+            assert!(matches!(written, Err(Failure::Full)), "{written:?}");
+            let mut rows = Vec::new();
+            let keep = |_: &str, key: &str, json: &str| {
+                rows.push(format!("{key}={json}"));
+                Ok(())
+            };
+            database.read(keep).unwrap();
+            assert_eq!(rows, ["old=1"]);
+        }
+    }
+}

@@ -10,6 +10,7 @@ use rusqlite::ErrorCode;
 
 use super::database::{FILE, FORMAT};
 
+#[derive(Debug)]
 pub enum Failure {
     InUse,
     Newer(i32),

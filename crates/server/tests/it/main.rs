@@ -6,4 +6,5 @@ mod identity;
 mod providers;
 mod scaling;
 mod setup;
+mod state;
 mod workloads;

@@ -310,8 +310,7 @@ fn the_three_preferences_use_reservations_only_first_or_never() {
 fn a_saved_cloud_goes_on_as_the_original_does_in_the_middle_of_a_consolidation() {
     let (mut rig, _) = shrinking(60);
     assert_eq!(rig.wait(130).live(), [0, 1]);
-    let state = serde_json::from_str(&serde_json::to_string(&rig.cloud.save()).unwrap()).unwrap();
-    let mut copy = Rig { cloud: Cloud::restore(CATALOG.clone(), state), events: Vec::new() };
+    let mut copy = Rig { cloud: crate::disk::Disk::of(&mut rig.cloud).restore(&rig.cloud), events: Vec::new() };
     rig.mark();
     assert_eq!(copy.wait(READY).events, rig.wait(READY).events);
     assert_eq!(copy.live(), [1]);

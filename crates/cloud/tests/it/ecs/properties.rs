@@ -1,10 +1,12 @@
 //! What holds whatever is done to a cluster.
 
+use plimsoll_cloud::Extent;
 use plimsoll_cloud::ecs::{ClusterId, Facet};
 use proptest::prelude::{ProptestConfig, any, proptest};
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::disk::Disk;
 
 const SERVICES: u32 = 3;
 
@@ -101,16 +103,35 @@ proptest! {
     }
 
     #[test]
-    fn a_restored_cloud_gives_the_same_events(seed in any::<u64>(), before in steps(), after in steps()) {
+    fn a_cloud_restored_from_its_changed_rows_gives_the_same_events(seed in any::<u64>(), before in steps(), after in steps()) {
         let mut rig = cluster(seed);
-        before.into_iter().for_each(|step| act(&mut rig, step));
+        let mut disk = Disk::of(&mut rig.cloud);
+        for step in before {
+            act(&mut rig, step);
+            disk.write(&mut rig.cloud, Extent::Changed);
+        }
         rig.mark();
-        let state = serde_json::from_str(&serde_json::to_string(&rig.cloud.save()).unwrap()).unwrap();
-        let mut restored = Rig { cloud: Cloud::restore(CATALOG.clone(), state), events: Vec::new() };
+        let mut restored = Rig { cloud: disk.restore(&rig.cloud), events: Vec::new() };
         for step in after {
             act(&mut rig, step);
             act(&mut restored, step);
         }
         assert_eq!(rig.wait(3600).events, restored.wait(3600).events);
     }
+}
+
+#[test]
+fn the_rows_of_a_change_do_not_grow_with_the_cluster() {
+    let bytes = |instances| {
+        let mut rig = Rig::within(Settings::default(), [Hosts::fixed(instances)]);
+        // Half of its tasks find no room.
+        rig.serve(one_of(4), replicas(8 * instances));
+        Disk::of(&mut rig.wait(READY).cloud);
+        rig.cloud.exit_task(TaskId(0));
+        let rows = rig.wait(60).cloud.take_rows(Extent::Changed).unwrap();
+        assert!(rows.iter().any(|row| row.kind == "ecs.services"));
+        rows.iter().flat_map(|row| &row.json).map(String::len).sum::<usize>()
+    };
+    let (few, many) = (bytes(10), bytes(100));
+    assert!(many < few + few / 10, "{few} and {many}");
 }

@@ -1,11 +1,12 @@
 //! Random groups under random commands and faults.
 
-use plimsoll_cloud::State;
+use plimsoll_cloud::Extent;
 use plimsoll_model::group::{InstanceMaintenancePolicy, InstanceReusePolicy, Process, WarmPool};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::disk::Disk;
 
 const TYPES: [&str; 3] = ["m5.large", "c5.xlarge", "r5.2xlarge"];
 
@@ -134,10 +135,13 @@ proptest! {
         after in prop::collection::vec(step(), 0..12),
     ) {
         let mut fleet = Fleet::within(cloud_with(CATALOG.clone(), settings(100_000)), group);
-        before.iter().for_each(|step| take(&mut fleet, step));
+        let mut disk = Disk::of(&mut fleet.cloud);
+        for step in before.iter().chain([&Step::Wait(0)]) {
+            take(&mut fleet, step);
+            disk.write(&mut fleet.cloud, Extent::Changed);
+        }
         fleet.wait(0).events.clear();
-        let state: State = serde_json::from_str(&serde_json::to_string(&fleet.cloud.save()).unwrap()).unwrap();
-        let mut restored = Fleet { cloud: Cloud::restore(CATALOG.clone(), state), id: fleet.id, events: Vec::new() };
+        let mut restored = Fleet { cloud: disk.restore(&fleet.cloud), id: fleet.id, events: Vec::new() };
         for step in after.iter().chain([&Step::Wait(3600)]) {
             take(&mut fleet, step);
             take(&mut restored, step);

@@ -101,8 +101,7 @@ fn a_restored_cloud_decides_as_the_original_does() {
     let mut rig = on_cpu(2, 50.0, 12.0);
     rig.after(5);
     rig.events();
-    let state = read(serde_json::to_value(rig.cloud.save()).unwrap());
-    let mut copy = Rig { cloud: Cloud::restore(CATALOG.clone(), state), target: rig.target.clone() };
+    let mut copy = Rig { cloud: crate::disk::Disk::of(&mut rig.cloud).restore(&rig.cloud), target: rig.target.clone() };
     for rig in [&mut rig, &mut copy] {
         rig.after(60);
         rig.load(json!({"vcpus": 1}));
