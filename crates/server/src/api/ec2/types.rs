@@ -105,7 +105,8 @@ fn described(kind: &InstanceType) -> Value {
         CpuManufacturer::Apple => "Apple",
     };
     let storage = kind.local_storage.map(|it| json!({"TotalSizeInGB": it.total_gb, "Disks": [{"Type": it.kind}]}));
-    let ebs = (kind.ebs_mbps > 0).then(|| json!({"EbsOptimizedInfo": {"BaselineBandwidthInMbps": kind.ebs_mbps}}));
+    let ebs = (kind.ebs_mbps > 0).then(|| json!({"BaselineBandwidthInMbps": kind.ebs_mbps}));
+    // Terraform finds no type that lacks `EbsInfo` or `PlacementGroupInfo`, so they are there even when empty.
     let mut described = json!({
         "InstanceType": kind.name, "CurrentGeneration": kind.generation == Generation::Current,
         "SupportedUsageClasses": Value::from_iter(["on-demand"].into_iter().chain(kind.is_sold_as_spot.then_some("spot"))),
@@ -113,7 +114,8 @@ fn described(kind: &InstanceType) -> Value {
         "Hypervisor": (!kind.is_bare_metal).then_some(if kind.runs_on_xen { "xen" } else { "nitro" }),
         "ProcessorInfo": {"SupportedArchitectures": [architecture(kind)], "Manufacturer": manufacturer},
         "VCpuInfo": {"DefaultVCpus": kind.vcpus}, "MemoryInfo": {"SizeInMiB": kind.memory_mib},
-        "InstanceStorageSupported": storage.is_some(), "InstanceStorageInfo": storage, "EbsInfo": ebs,
+        "InstanceStorageSupported": storage.is_some(), "InstanceStorageInfo": storage,
+        "EbsInfo": {"EbsOptimizedInfo": ebs}, "PlacementGroupInfo": {},
         "NetworkInfo": {
             "MaximumNetworkInterfaces": kind.network_interfaces,
             "EncryptionInTransitSupported": kind.encrypts_in_transit,
@@ -142,8 +144,12 @@ fn devices(accelerator: Accelerator) -> (&'static str, Value) {
         "amd" | "nvidia" => manufacturer.to_uppercase(),
         other => as_brand(other),
     };
-    let mut device = json!({"Name": as_brand(name), "Count": count});
-    if !is_neuron {
+    // Terraform crashes on a device with no `MemoryInfo`, and on one of Neuron's with no `CoreInfo`.
+    let memory = json!({"SizeInMiB": total_memory_mib.checked_div(count)});
+    let mut device = json!({"Name": as_brand(name), "Count": count, "MemoryInfo": memory});
+    if is_neuron {
+        device["CoreInfo"] = json!({});
+    } else {
         device["Manufacturer"] = manufacturer.into();
     }
     (member, json!({list: [device], total: total_memory_mib}))

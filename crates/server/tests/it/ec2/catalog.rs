@@ -10,7 +10,8 @@ fn a_type_is_described_with_the_figures_that_aws_publishes() {
     let kind =
         aws.call("ec2:DescribeInstanceTypes", json!({"InstanceTypes": ["g4dn.xlarge"]}))["InstanceTypes"][0].take();
     assert_eq!([&kind["VCpuInfo"]["DefaultVCpus"], &kind["MemoryInfo"]["SizeInMiB"]], [4, 16384]);
-    assert_eq!(kind["GpuInfo"]["Gpus"], json!([{"Name": "T4", "Manufacturer": "NVIDIA", "Count": 1}]));
+    let gpu = json!({"Name": "T4", "Manufacturer": "NVIDIA", "Count": 1, "MemoryInfo": {"SizeInMiB": 16384}});
+    assert_eq!(kind["GpuInfo"]["Gpus"], json!([gpu]));
     assert_eq!(
         code(&mut aws, "ec2:DescribeInstanceTypes", json!({"InstanceTypes": ["m5.huge"]})),
         "InvalidInstanceType"
