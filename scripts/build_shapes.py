@@ -70,7 +70,9 @@ class Shapes:
 
 def errors(model: Json, operations: list[str]) -> Json:
     found = {}
-    for name in {error["shape"] for operation in operations for error in model["operations"][operation].get("errors", [])}:
+    for name in {
+        error["shape"] for operation in operations for error in model["operations"][operation].get("errors", [])
+    }:
         shape = model["shapes"][name]
         error = shape.get("error", {})
         found[error.get("code", name)] = {
