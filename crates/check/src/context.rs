@@ -23,6 +23,8 @@ pub struct Context<'a> {
     pub cloud: &'a Cloud,
     pub(crate) pools: Vec<Pool<'a>>,
     targets: BTreeMap<Scalable, &'a Declared<ScalableTarget>>,
+    /// By `family:revision`, and the latest by `family` too.
+    definitions: BTreeMap<String, &'a Declared<TaskDefinition>>,
     pub(crate) refusals: Vec<Refusal<'a>>,
     types: BTreeMap<&'a GroupName, Vec<&'a InstanceType>>,
 }
@@ -58,6 +60,16 @@ fn is_declared<T>(resource: &&Declared<T>) -> bool {
     resource.origin.position.is_some()
 }
 
+fn definitions(stack: &Stack) -> BTreeMap<String, &Declared<TaskDefinition>> {
+    let (mut revisions, mut definitions) = (BTreeMap::new(), BTreeMap::new());
+    for definition in &stack.task_definitions {
+        let family = &definition.family;
+        let revision = revisions.entry(family).and_modify(|revision| *revision += 1).or_insert(1);
+        definitions.extend([(format!("{family}:{revision}"), definition), (family.to_string(), definition)]);
+    }
+    definitions
+}
+
 impl<'a> Context<'a> {
     pub fn new(stack: &'a Stack, cloud: &'a Cloud, refusals: Vec<Refusal<'a>>) -> Self {
         let targets = stack.scalable_targets.iter();
@@ -69,6 +81,7 @@ impl<'a> Context<'a> {
             refusals,
             pools: Vec::new(),
             targets,
+            definitions: definitions(stack),
             types: BTreeMap::new(),
         };
         let types = stack.groups.iter().filter_map(|g| Some((&g.value.auto_scaling_group_name, context.resolve(g)?)));
@@ -151,7 +164,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn definition(&self, service: &Service) -> Option<&'a Declared<TaskDefinition>> {
-        self.stack.task_definition(&service.task_definition).filter(is_declared)
+        self.definitions.get(&service.task_definition).copied().filter(is_declared)
+    }
+
+    pub fn is_latest(&self, definition: &Declared<TaskDefinition>) -> bool {
+        self.definitions.get(definition.family.as_str()).is_some_and(|latest| std::ptr::eq(*latest, definition))
     }
 
     /// What one of a service's tasks needs.

@@ -152,7 +152,7 @@ impl<'a> Gathering<'a, '_> {
 
     /// A definition that needs instances and has no service is taken to be run in the stack's only cluster.
     fn add_standalone(&mut self, definition: &'a Declared<TaskDefinition>, cluster: &Declared<Cluster>) -> Option<()> {
-        let Context { cloud, stack, .. } = self.context;
+        let cloud = self.context.cloud;
         let runs_elsewhere = |kind: &String| ["FARGATE", "EXTERNAL"].contains(&kind.to_uppercase().as_str());
         let is_known = cluster.origin.position.is_some() && definition.origin.is_certain("requires_compatibilities");
         if !is_known || has_guessed_needs(definition) || definition.requires_compatibilities.iter().any(runs_elsewhere)
@@ -160,8 +160,7 @@ impl<'a> Gathering<'a, '_> {
             return None;
         }
         let size = self.context.shape_of(definition)?.size;
-        let is_latest = std::ptr::eq(stack.task_definition(definition.family.as_str())?, definition);
-        let id = cloud.definition_id(definition.family.as_str()).filter(|_| is_latest)?;
+        let id = cloud.definition_id(definition.family.as_str()).filter(|_| self.context.is_latest(definition))?;
         let cluster_id = cloud.cluster_id(cluster.cluster_name.as_str())?;
         let of_providers = cluster.capacity_providers.iter().filter_map(|name| self.supplier_of(name.as_str()));
         let suppliers = of_providers.chain(cloud.groups_joining(cluster_id).map(Supplier::Group)).collect();

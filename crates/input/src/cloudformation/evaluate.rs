@@ -10,6 +10,7 @@ use super::conditions::Decided;
 use super::deployment::{Evaluated, Scope, Shared};
 use super::nested::Outputs;
 use super::order::Order;
+use super::trunking::is_custom;
 use crate::document::{Entry, Node, Unknown, Value};
 
 /// How deep values, conditions and names may depend on each other.
@@ -66,6 +67,7 @@ pub struct Evaluator<'a> {
     pub mappings: Section<'a>,
     pub conditions: Section<'a>,
     pub resources: Section<'a>,
+    pub custom_resources: Vec<&'a Entry>,
     /// A transform may add resources that the template refers to.
     pub is_transformed: bool,
     pub decided: BTreeMap<&'a str, Outcome<Decided>>,
@@ -89,6 +91,7 @@ impl<'a> Evaluator<'a> {
     pub fn new(root: &'a Node, scope: &'a Scope, catalog: &'a Catalog, shared: &'a mut Shared) -> Self {
         let section =
             |name| root.get(name).into_iter().flat_map(Node::entries).map(|entry| (&*entry.key, entry)).collect();
+        let resources: Section = section("Resources");
         let (decided, pending, result, errors, said, held, stacks, order, is_guess, is_spent) = Default::default();
         let mut evaluator = Self {
             catalog,
@@ -99,7 +102,8 @@ impl<'a> Evaluator<'a> {
             refused_parameters: BTreeSet::new(),
             mappings: section("Mappings"),
             conditions: section("Conditions"),
-            resources: section("Resources"),
+            custom_resources: resources.values().copied().filter(|entry| is_custom(&entry.node)).collect(),
+            resources,
             is_transformed: root.get("Transform").is_some(),
             decided,
             pending,

@@ -1,7 +1,6 @@
 //! What a template says, outside a group's properties, about refreshing and deleting it.
 
 use super::evaluate::{Evaluator, call};
-use super::trunking::is_custom;
 use super::{id_in, mentions};
 use crate::document::{Entry, Node, Value, same_word};
 
@@ -35,7 +34,7 @@ impl<'a> Evaluator<'a> {
         let policy = group.node.get("DeletionPolicy");
         let name = group.node.field("properties.auto_scaling_group_name").and_then(|name| name.as_str());
         let is_group = |text: &str| Some(text) == name || text.split("${").any(|part| id_in(part) == &*group.key);
-        let mut customs = self.resources.values().filter(|entry| is_custom(&entry.node));
+        let mut customs = self.custom_resources.iter();
         let may_delete = |custom: &Entry| {
             let function = self.function_of(&custom.node);
             // Only code that is in the template can be ruled out.

@@ -1,5 +1,6 @@
 //! Walks lists, maps and structures for serde.
 
+use std::cell::OnceCell;
 use std::iter::Enumerate;
 use std::slice::Iter;
 
@@ -79,6 +80,8 @@ pub struct Fields<'a, 'p> {
     pairs: Pairs<'a, 'p>,
     all: &'a [Entry],
     fields: &'static [&'static str],
+    /// The fields that no key names, once an unknown key has asked.
+    absent: OnceCell<Vec<&'static str>>,
     /// Where this structure's ignored keys start, until they have been handed to its `unmodelled` field.
     ignored_from: Option<usize>,
     /// The required fields that are still to be given an empty value, and the path of the one whose turn it is.
@@ -95,7 +98,7 @@ impl<'a, 'p> Fields<'a, 'p> {
             .copied()
             .filter(|field| !blank.is_empty() && blank.contains(&join(reader.path, field)))
             .collect();
-        Self { pairs: Pairs::new(reader, all), all, fields, ignored_from, blanks, blank: None }
+        Self { pairs: Pairs::new(reader, all), all, fields, absent: OnceCell::new(), ignored_from, blanks, blank: None }
     }
 
     fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
@@ -113,8 +116,9 @@ impl<'a, 'p> Fields<'a, 'p> {
         if &*entry.key == "$schema" {
             return Ok(());
         }
-        let absent = self.names().filter(|field| !self.all.iter().any(|entry| same_word(&entry.key, field)));
-        let spelled: Vec<_> = absent.map(|field| spelled_like(field, &entry.key)).collect();
+        let is_absent = |field: &&str| !self.all.iter().any(|entry| same_word(&entry.key, field));
+        let absent = self.absent.get_or_init(|| self.names().filter(is_absent).collect());
+        let spelled: Vec<_> = absent.iter().map(|field| spelled_like(field, &entry.key)).collect();
         let nearest = nearest(&entry.key, spelled.iter().map(String::as_str)).map(str::to_owned);
         let parent = self.pairs.reader.path;
         if self.pairs.reader.pass.mode == Mode::Lenient {

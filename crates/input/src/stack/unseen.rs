@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 /// Programs that fetch, unpack or run other code or files, in lower case.
-const PROGRAMS: &str = "ansible ansible-playbook ansible-pull apiclient aws base64 bash bootstrap-commands \
-    bootstrap-containers cfn-init chef-client chef-solo cp curl envsubst eval git gunzip invoke-expression \
+const PROGRAMS: &str = "ansible ansible-playbook ansible-pull apiclient aws base64 bash \
+    cfn-init chef-client chef-solo cp curl envsubst eval git gunzip invoke-expression \
     invoke-restmethod invoke-webrequest mv node puppet python python3 read-s3object salt-call sed sh source tar unzip \
     wget";
+const BOTTLEROCKET_HOOKS: [&str; 2] = ["bootstrap-commands", "bootstrap-containers"];
 const SCRIPT_ENDINGS: [&str; 3] = [".sh", ".py", ".ps1"];
 const SHELL_WORDS: [&str; 6] = ["do", "done", "else", "esac", "fi", "then"];
 
@@ -37,6 +38,7 @@ pub fn is_in(script: &str) -> bool {
     let calls_by_path = |line: &str| line.starts_with('/') && !line.contains("cfn-signal");
     is_encoded
         || script.contains("#include")
+        || BOTTLEROCKET_HOOKS.iter().any(|hook| script.contains(hook))
         || code.into_iter().any(|line| stands_alone(line) || calls_by_path(line) || words(line).any(runs_code))
 }
 

@@ -193,7 +193,7 @@ mod tests {
 
     /// A keeper that has put 1, and then failed just after putting 2.
     fn after_a_panic(folder: Option<PathBuf>) -> Keeper {
-        let outset = || Ok(Cloud::new(Arc::new(Catalog::for_region(&Region::default())?), Settings::default()));
+        let outset = || Ok(Cloud::new(Arc::new(Catalog::for_region(&Region::from("us-east-1"))?), Settings::default()));
         let mut keeper = Keeper::open(Box::new(outset), folder, Speed::STOPPED).expect("it opens");
         let put = |number| {
             move |account: &mut Account| {

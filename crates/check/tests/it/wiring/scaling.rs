@@ -156,6 +156,6 @@ fn an_association_that_cannot_be_evaluated_is_not_taken_for_missing() {
     let counted = |count: &str| {
         module(&[(NAME, &format!("{NAME}\ncount = {count}")), ("", "variable \"copies\" { type = number }")])
     };
-    counted("0").fires("invalid-strategy", "capacity_provider");
+    counted("0").fires("invalid-strategy", "hosts");
     counted("var.copies").is_silent("invalid-strategy");
 }

@@ -1,6 +1,5 @@
 //! The last hundred things that a service did.
 
-use plimsoll_cloud::Luck;
 use plimsoll_cloud::ecs::{Event, Service, ServiceId, TaskId};
 use plimsoll_model::Time;
 use serde::{Deserialize, Serialize};
@@ -9,7 +8,7 @@ use serde_json::{Value, json};
 use super::deployments;
 use crate::Account;
 use crate::api::ecs::names;
-use crate::api::ecs::tasks::uuid;
+use crate::api::ecs::names::uuid;
 use crate::records::Shelf;
 
 const KEPT: u64 = 100;
@@ -64,7 +63,7 @@ pub(super) fn list(account: &Account, id: ServiceId, service: &Service) -> Value
             News::Other(news) => news,
         };
         json!({
-            "id": uuid(Luck::new(id.0.into()).nth(number)),
+            "id": uuid(&format!("{}/{number}", id.0)),
             "createdAt": account.date(at),
             "message": format!("(service {}) {news}", service.spec.service_name),
         })

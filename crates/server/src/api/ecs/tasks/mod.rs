@@ -10,7 +10,6 @@ use plimsoll_model::ecs::LaunchType;
 use serde_json::{Value, json};
 
 use self::view::Viewer;
-pub(super) use self::view::uuid;
 use super::services::{self, deployments};
 use super::{LISTS, accepted, at_most, includes, listed, look_up, names, with_failures};
 use crate::Account;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use plimsoll_cloud::Luck;
 use plimsoll_cloud::ecs::{ClusterId, DefinitionId, Lack, Stop, Task, TaskId, TaskState};
 use plimsoll_model::{Purchase, Time};
 use serde_json::{Map, Value, json};
@@ -130,7 +129,7 @@ fn container(task: &Task, task_arn: &str, definition: &Value, overrides: &Value)
     let changes = overrides.as_array().and_then(|each| each.iter().find(|changes| changes["name"] == name));
     let arn = task_arn.replacen(":task/", ":container/", 1);
     let mut members = Members(Map::with_capacity(12));
-    members.set("containerArn", format!("{arn}/{}", uuid(Luck::new(0).of(task_arn).of(name))));
+    members.set("containerArn", format!("{arn}/{}", names::uuid(&format!("{task_arn}/{name}"))));
     members.set("taskArn", task_arn);
     members.set("name", name);
     members.set_some("image", definition["image"].as_str());
@@ -149,11 +148,6 @@ fn container(task: &Task, task_arn: &str, definition: &Value, overrides: &Value)
         members.set_some(size, amount.map(Value::to_string));
     }
     members.0.into()
-}
-
-pub(in crate::api::ecs) fn uuid(luck: Luck) -> String {
-    let digits = format!("{:016x}{:016x}", luck.rank(), luck.nth(0).rank());
-    [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..]].join("-")
 }
 
 /// The stop code and the reason, as ECS words them.
