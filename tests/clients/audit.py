@@ -26,7 +26,7 @@ def audit(operation: Any, protocol: str, body: bytes) -> list[str]:
     shape = operation.output_shape
     if protocol in ("query", "ec2"):
         value = read_xml(operation, protocol, body)
-    elif protocol == "json":
+    elif protocol in ("json", "rest-json"):
         value = json.loads(body)
     else:
         value = RpcV2CBORParser().parse_data_item(BufferedReader(BytesIO(body)))

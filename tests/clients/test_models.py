@@ -20,6 +20,7 @@ TITLES = {
     "CloudWatch": "cloudwatch",
     "EC2": "ec2",
     "ECS": "ecs",
+    "EventBridge Scheduler": "scheduler",
     "SSM": "ssm",
     "STS": "sts",
 }

@@ -48,6 +48,7 @@ class Tour:
         self.offerings()
         self.templates_and_instances()
         self.cloudwatch()
+        self.schedules()
         self.service_scaling()
         self.group_attachments()
         self.group_policies()
@@ -67,6 +68,7 @@ class Tour:
         assert reply["InstanceTypes"]
         assert ec2("DescribeInstanceTypeOfferings", LocationType="availability-zone", MaxResults=5)["NextToken"]
         assert ec2("DescribeSpotPriceHistory", InstanceTypes=["m5.large"])["SpotPriceHistory"]
+        assert "SpotInstanceRequests" in ec2("DescribeSpotInstanceRequests")
         assert ec2(
             "GetInstanceTypesFromInstanceRequirements",
             ArchitectureTypes=["x86_64"],
@@ -111,6 +113,19 @@ class Tour:
         assert watch("ListTagsForResource", ResourceARN=alarm["AlarmArn"])["Tags"]
         watch("UntagResource", ResourceARN=alarm["AlarmArn"], TagKeys=["team"])
         watch("DeleteAlarms", AlarmNames=["short"])
+
+    def schedules(self) -> None:
+        scheduler = self.of("scheduler", Name="timer")
+        target = {
+            "Arn": "arn:aws:scheduler:::aws-sdk:ecs:createCluster",
+            "RoleArn": "arn:aws:iam::123456789012:role/timer",
+            "Input": '{"ClusterName": "later"}',
+        }
+        for operation, year in (("CreateSchedule", 2040), ("UpdateSchedule", 2041)):
+            when = f"at({year}-01-01T00:00:00)"
+            scheduler(operation, ScheduleExpression=when, FlexibleTimeWindow={"Mode": "OFF"}, Target=target)
+            assert scheduler("GetSchedule")["ScheduleExpression"] == when
+        scheduler("DeleteSchedule")
 
     def service_scaling(self) -> None:
         scaling, web = self.of("application-autoscaling"), self.of("application-autoscaling", **WEB)
