@@ -71,7 +71,7 @@ fn a_view_has_the_cluster_down_to_its_tasks_and_follows_them_as_they_wait_run_an
     let view = watcher.whole();
     assert_eq!((phases(&view), view.read_at), (vec![(Phase::Running, 4)], START + Seconds(900)));
     let group = view.group_of(&PROVIDER.into()).unwrap();
-    assert_eq!((group.name.as_str(), group.desired, group.max_size, group.subnets.len()), (GROUP, 2, 20, 2));
+    assert_eq!((group.name.as_str(), group.desired, group.max_size, group.zones.len()), (GROUP, 2, 20, 2));
     assert_eq!((view.instances.len(), view.services["web"].running), (2, 4));
     for instance in view.instances.values() {
         let (host, machine) = (view.host_of(&instance.id).unwrap(), instance.machine.as_ref().unwrap());
