@@ -1,0 +1,3 @@
+//! Changes a scenario's settings, and searches for the cheapest.
+//!
+//! This crate is internal to plimsoll and has no stable API.
