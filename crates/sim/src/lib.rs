@@ -27,7 +27,7 @@ pub use compare::{Comparison, LeftOut, compare};
 pub use control::{Decision, Hindrances, Shelf, Step};
 pub use driver::{ASSUMED_WORKLOAD, deployed, simulate};
 pub use floor::WiderTypes;
-pub use observer::{Observer, Progress};
+pub use observer::{Levels, Observer, Progress};
 pub use policy::{Policy, UnknownPolicy};
 pub use real::{AgainstReal, RealRow};
 pub use run::*;

@@ -3,7 +3,7 @@
 use plimsoll_cloud::{Cloud, Event};
 use plimsoll_model::Time;
 
-use crate::{Decision, Policy};
+use crate::{Amount, Decision, Policy};
 
 /// Sees every event once, in time order. `()` watches nothing, and a pair watches with both.
 pub trait Observer {
@@ -16,11 +16,27 @@ pub trait Observer {
     /// A controller's decision, before the events that it causes.
     fn decision(&mut self, _time: Time, _decision: &Decision) {}
 
+    /// Called at the end of each second in which anything happened. The levels hold until the next call.
+    fn levels(&mut self, _time: Time, _levels: Levels, _cloud: &Cloud) {}
+
     /// Called every few thousand events.
     fn progress(&mut self, _progress: Progress) {}
 
     /// Called once, with the cloud as the run leaves it.
     fn finish(&mut self, _cloud: &Cloud) {}
+}
+
+/// What the cloud alone cannot tell, as it does not see the tasks that it refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Levels {
+    /// What tasks ask for, placed or waiting.
+    pub demand: Amount,
+    /// What placed tasks reserve.
+    pub reserved: Amount,
+    /// What billed instances register, and the billed size of Fargate tasks.
+    pub capacity: Amount,
+    /// Tasks that wait outside ECS's queue, to be submitted again.
+    pub refused: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +61,10 @@ impl<T: Observer + ?Sized> Observer for &mut T {
         T::decision(self, time, decision);
     }
 
+    fn levels(&mut self, time: Time, levels: Levels, cloud: &Cloud) {
+        T::levels(self, time, levels, cloud);
+    }
+
     fn progress(&mut self, progress: Progress) {
         T::progress(self, progress);
     }
@@ -65,6 +85,10 @@ impl<T: Observer> Observer for Option<T> {
 
     fn decision(&mut self, time: Time, decision: &Decision) {
         self.iter_mut().for_each(|observer| observer.decision(time, decision));
+    }
+
+    fn levels(&mut self, time: Time, levels: Levels, cloud: &Cloud) {
+        self.iter_mut().for_each(|observer| observer.levels(time, levels, cloud));
     }
 
     fn progress(&mut self, progress: Progress) {
@@ -90,6 +114,11 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn decision(&mut self, time: Time, decision: &Decision) {
         self.0.decision(time, decision);
         self.1.decision(time, decision);
+    }
+
+    fn levels(&mut self, time: Time, levels: Levels, cloud: &Cloud) {
+        self.0.levels(time, levels, cloud);
+        self.1.levels(time, levels, cloud);
     }
 
     fn progress(&mut self, progress: Progress) {

@@ -98,6 +98,10 @@ impl<'a> Backlog<'a> {
         self.batch.tasks.sizes()[self.task(index).size_index()]
     }
 
+    pub fn refused(&self) -> u64 {
+        self.waiting.len() as u64
+    }
+
     pub fn next_arrival(&self) -> Option<Time> {
         self.batch.tasks.tasks().get(self.arrived).map(|task| task.arrival())
     }

@@ -171,6 +171,7 @@ impl<'a> Driver<'a> {
         }
         self.standalone.end_second(now, &mut self.ledger);
         self.ledger.end_second(&self.cloud);
+        observer.levels(now, self.ledger.levels(self.standalone.refused()), &self.cloud);
         Ok(())
     }
 

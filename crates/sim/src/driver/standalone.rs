@@ -60,6 +60,11 @@ impl<'a> Standalone<'a> {
         self.waiting > 0
     }
 
+    /// The tasks that have arrived, and that ECS has not taken.
+    pub fn refused(&self) -> u64 {
+        self.backlogs.iter().map(Backlog::refused).sum()
+    }
+
     /// When the last of the tasks that have started ends, or one was last given up.
     pub fn last_event(&self) -> Time {
         self.last_event

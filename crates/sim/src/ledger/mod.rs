@@ -22,7 +22,7 @@ use crate::bill::{self, Till};
 use crate::explain::Explainer;
 use crate::floor::Floor;
 use crate::meter::Meter;
-use crate::{Amount, Breakdown, Policy, Run, TaskCounts};
+use crate::{Amount, Breakdown, Levels, Policy, Run, TaskCounts};
 
 pub struct Ledger {
     /// The accounts keep a time that is this far behind the cloud's, and so stands at 0 while the fleet settles.
@@ -163,6 +163,11 @@ impl Ledger {
                 self.service_never_started(cloud, id, Hindrance::Withdrawn(lack), withdrawn.into());
             }
         }
+    }
+
+    pub fn levels(&self, standalone_refused: u64) -> Levels {
+        let Meter { demand, reserved, capacity, .. } = self.meter;
+        Levels { demand, reserved, capacity, refused: standalone_refused + self.services.refused }
     }
 
     pub fn finish(mut self, cloud: &Cloud, policy: Policy, mut notes: Vec<Diagnostic>) -> Run {

@@ -11,6 +11,8 @@ pub struct Services {
     standings: Vec<Standing>,
     /// Those that an event of this second was about.
     touched: Vec<ServiceId>,
+    /// The sum of the standings' refused needs.
+    pub refused: u64,
 }
 
 /// A service as it was at the end of the last second in which it changed.
@@ -47,7 +49,10 @@ impl Services {
             below_since: (service.running() < service.desired).then_some(now),
             below: before.below_until(now),
         };
-        (before, self.standings[id.index()])
+        let after = self.standings[id.index()];
+        let refused = |standing: Standing| standing.refused.map_or(0, |(count, _)| u64::from(count));
+        self.refused = self.refused + refused(after) - refused(before);
+        (before, after)
     }
 
     pub fn finish(&self, cloud: &Cloud, end: Time) -> Vec<ServiceRecord> {
