@@ -1,68 +1,95 @@
-//! The layout that the sections of a terminal view share.
+//! What the sections of a view say, and its layout in a terminal. The HTML report lays out the same blocks.
 
 use anstyle::{AnsiColor, Style};
 
 use crate::text::wrap;
 
-pub(super) const STRONG: Style = Style::new().bold();
-pub(super) const FAINT: Style = Style::new().dimmed();
-pub(super) const ALARMING: Style = AnsiColor::Yellow.on_default();
+pub(crate) const STRONG: Style = Style::new().bold();
+pub(crate) const FAINT: Style = Style::new().dimmed();
+pub(crate) const ALARMING: Style = AnsiColor::Yellow.on_default();
 
 const LABEL_WIDTH: usize = 11;
 
-/// All text passes through [`wrap`], which makes it printable, but for [`Page::drawn`].
 #[derive(Default)]
-pub(super) struct Page(String);
+pub(crate) struct Page(pub Vec<Block>);
+
+pub(crate) enum Block {
+    Gap,
+    Heading(String),
+    Field { label: String, style: Style, text: String },
+    Hanging { lead: String, style: Style, text: String },
+    Drawn(String),
+    Table(Vec<Vec<String>>),
+}
 
 impl Page {
     pub fn heading(&mut self, text: &str) {
         self.gap();
-        self.hanging("", STRONG, text);
+        self.0.push(Block::Heading(text.to_owned()));
     }
 
     pub fn gap(&mut self) {
         if !self.0.is_empty() {
-            self.0.push('\n');
+            self.0.push(Block::Gap);
         }
     }
 
     /// A figure under its label. An empty label continues the one above.
     pub fn field(&mut self, label: &str, style: Style, text: &str) {
-        self.lines(&format!("{STRONG}{label:LABEL_WIDTH$}{STRONG:#}"), LABEL_WIDTH, style, text);
+        self.0.push(Block::Field { label: label.to_owned(), style, text: text.to_owned() });
     }
 
     /// A paragraph that is indented by the width of `lead`, which is plimsoll's own ASCII.
     pub fn hanging(&mut self, lead: &str, style: Style, text: &str) {
-        self.lines(lead, lead.len(), style, text);
+        self.0.push(Block::Hanging { lead: lead.to_owned(), style, text: text.to_owned() });
     }
 
-    /// A line that has none of a user's text in it.
+    /// A line that has none of a user's text in it, and is only for a terminal.
     pub fn drawn(&mut self, line: &str) {
-        self.0 += line.trim_end();
-        self.0.push('\n');
+        self.0.push(Block::Drawn(line.to_owned()));
     }
 
     /// A header and rows, with none of a user's text in them. The first column is aligned left, and the others right.
     pub fn table(&mut self, rows: &[Vec<String>]) {
-        let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
-        for (index, row) in rows.iter().enumerate() {
-            let cells = row.iter().enumerate().map(|(column, cell)| match (column, width(column)) {
-                (0, width) => format!("  {cell:width$}"),
-                (_, width) => format!("  {cell:>width$}"),
-            });
-            let style = if index == 0 { FAINT } else { Style::new() };
-            self.drawn(&format!("{style}{}{style:#}", String::from_iter(cells)));
-        }
+        self.0.push(Block::Table(rows.to_vec()));
     }
 
     pub fn finish(self) -> String {
-        self.0
+        self.0.into_iter().flat_map(Block::lines).map(|line| format!("{}\n", line.trim_end())).collect()
     }
+}
 
-    fn lines(&mut self, lead: &str, indent: usize, style: Style, text: &str) {
-        let blank = " ".repeat(indent);
-        for (index, line) in wrap(text, indent).iter().enumerate() {
-            self.drawn(&format!("{}{style}{line}{style:#}", if index == 0 { lead } else { &blank }));
+impl Block {
+    fn lines(self) -> Vec<String> {
+        match self {
+            Self::Gap => vec![String::new()],
+            Self::Heading(text) => paragraph("", 0, STRONG, &text),
+            Self::Field { label, style, text } => {
+                paragraph(&format!("{STRONG}{label:LABEL_WIDTH$}{STRONG:#}"), LABEL_WIDTH, style, &text)
+            }
+            Self::Hanging { lead, style, text } => paragraph(&lead, lead.len(), style, &text),
+            Self::Drawn(line) => vec![line],
+            Self::Table(rows) => table(&rows),
         }
     }
+}
+
+/// The text passes through [`wrap`], which makes it printable.
+fn paragraph(lead: &str, indent: usize, style: Style, text: &str) -> Vec<String> {
+    let blank = " ".repeat(indent);
+    let lines = wrap(text, indent).into_iter().enumerate();
+    lines.map(|(index, line)| format!("{}{style}{line}{style:#}", if index == 0 { lead } else { &blank })).collect()
+}
+
+fn table(rows: &[Vec<String>]) -> Vec<String> {
+    let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+    let line = |(index, row): (usize, &Vec<String>)| {
+        let cells = row.iter().enumerate().map(|(column, cell)| match (column, width(column)) {
+            (0, width) => format!("  {cell:width$}"),
+            (_, width) => format!("  {cell:>width$}"),
+        });
+        let style = if index == 0 { FAINT } else { Style::new() };
+        format!("{style}{}{style:#}", String::from_iter(cells))
+    };
+    rows.iter().enumerate().map(line).collect()
 }
