@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use plimsoll_model::Diagnostic;
+use plimsoll_report::html::Document;
 use tempfile::TempPath;
 
 /// Until [`OutputFile::keep`], what is written goes to a temporary file, which dropping this removes.
@@ -36,6 +37,11 @@ impl OutputFile {
         let outcome = self.writer.write_all(text.as_bytes()).and_then(|()| self.writer.flush());
         outcome.map_err(|error| self.failed(&error))?;
         Ok(self)
+    }
+
+    pub fn keep_page(mut self, page: Document) -> Result<(), Diagnostic> {
+        page.write(&mut self.writer).map_err(|error| self.failed(&error))?;
+        self.keep()
     }
 
     pub fn writer(&mut self) -> &mut (impl Write + use<>) {

@@ -1,9 +1,10 @@
-//! Terminal and JSON views of results.
+//! Terminal, JSON and HTML views of results.
 //!
 //! This crate is internal to plimsoll and has no stable API.
 
 pub mod diagnostics;
 pub mod findings;
+pub mod html;
 pub mod instances;
 pub mod json;
 pub mod pack;

@@ -10,6 +10,7 @@ use plimsoll_catalog::Catalog;
 use plimsoll_check::{Finding, Outcome, Rule, Severity, rules};
 use plimsoll_input::exemptions::{self, Exemption};
 use plimsoll_input::{Grouping, Loaded, Overrides, stacks_to_check};
+use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Diagnostic, Errors, Level, Region};
 use plimsoll_report::findings;
 use serde_json::{Value, json};
@@ -154,6 +155,18 @@ impl Check {
             _ => output::result(text),
         }
     }
+}
+
+/// What `check` finds in the stack of a scenario, for a report.
+pub fn of_scenario(scenario: &Scenario) -> Outcome {
+    let mut outcome = Outcome::default();
+    let mut stack = scenario.stack.clone();
+    stack.eni_trunking |= scenario.eni_trunking;
+    if let Ok(catalog) = Catalog::for_region(&stack.region) {
+        outcome.add(&stack, &Arc::new(catalog));
+    }
+    ignore(&mut outcome, &[]);
+    outcome.settled()
 }
 
 fn write_json(value: &Value) -> Result<(), Errors> {

@@ -7,6 +7,7 @@ use plimsoll_input::Overrides;
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Errors, Seconds};
+use plimsoll_report::html::{self, Recorder};
 use plimsoll_report::{EventLog, json, terminal};
 use plimsoll_sim::{Comparison, Policy};
 
@@ -64,6 +65,10 @@ pub struct Simulate {
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
 
+    /// Write a report with charts to this file, as one page that works offline
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
     #[command(flatten)]
     common: Common,
 }
@@ -72,7 +77,12 @@ impl Simulate {
     pub fn run(self) -> Result<(), Errors> {
         let scenario = plimsoll_input::load(&self.files, &self.overrides())?;
         let mut events = self.events.as_deref().map(|path| OutputFile::create(path, &scenario.files)).transpose()?;
-        let comparison = compare(&scenario, &self.policies, events.as_mut())?;
+        let page = self.html.as_deref().map(|path| OutputFile::create(path, &scenario.files)).transpose()?;
+        let mut recorder = page.is_some().then(|| Recorder::new(&scenario, Policy::ALL.len()));
+        let comparison = compare(&scenario, &self.policies, events.as_mut(), &mut recorder)?;
+        if let Some((file, recorder)) = page.zip(recorder) {
+            file.keep_page(html::simulation(&scenario, &comparison, &recorder, &super::check::of_scenario(&scenario)))?;
+        }
         events.map(OutputFile::keep).transpose()?;
 
         output::diagnostics(&terminal::asides(&comparison.runs));
@@ -95,8 +105,13 @@ impl Simulate {
     }
 }
 
-fn compare(scenario: &Scenario, policies: &[Policy], events: Option<&mut OutputFile>) -> Result<Comparison, Errors> {
-    let mut bar = Bar::new();
+fn compare(
+    scenario: &Scenario,
+    policies: &[Policy],
+    events: Option<&mut OutputFile>,
+    recorder: &mut Option<Recorder>,
+) -> Result<Comparison, Errors> {
+    let mut bar = (Bar::new(), recorder);
     let Some(file) = events else { return plimsoll_sim::compare(scenario, policies, &mut bar) };
     let mut log = EventLog::new(file.writer());
     let comparison = plimsoll_sim::compare(scenario, policies, &mut (bar, &mut log))?;

@@ -9,10 +9,11 @@ pub use github::github;
 pub use json::json;
 use plimsoll_check::Finding;
 pub use sarif::sarif;
+pub(crate) use text::totals;
 pub use text::{explanation, rule_list, text, unchecked};
 
 /// What will happen, with its cost if it has one.
-fn statement(finding: &Finding) -> String {
+pub(crate) fn statement(finding: &Finding) -> String {
     match finding.monthly_cost {
         Some(cost) => format!("{} (about {cost} a month)", finding.message),
         None => finding.message.clone(),

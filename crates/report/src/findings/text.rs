@@ -33,7 +33,7 @@ pub fn text(outcome: &Outcome, read: impl FnMut(&str) -> Option<String>) -> Stri
     format!("{findings}\n{totals}\nFor more on a rule: plimsoll check --explain {}", first.rule)
 }
 
-fn totals(outcome: &Outcome) -> String {
+pub(crate) fn totals(outcome: &Outcome) -> String {
     let counts = [Severity::Error, Severity::Warning, Severity::Note].map(|kind| (outcome.count(kind) as u64, kind));
     let counts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, kind)| count(*n, kind.as_str())).collect();
     let regions: BTreeSet<_> = outcome.regions.iter().map(ToString::to_string).collect();

@@ -64,7 +64,7 @@ fn row(run: &Run, first: &Run) -> [String; 8] {
     ]
 }
 
-fn saving(run: &Run, first: &Run) -> String {
+pub(crate) fn saving(run: &Run, first: &Run) -> String {
     let (own, other) = (run.bill.billed.dollars(), first.bill.billed.dollars());
     match run.bill.billed.cmp(&first.bill.billed) {
         std::cmp::Ordering::Less => percent(1.0 - own / other),
@@ -75,7 +75,7 @@ fn saving(run: &Run, first: &Run) -> String {
 }
 
 /// How `run` left more work undone than `other`, if it did.
-fn shortfall(run: &Run, other: &Run) -> Option<String> {
+pub(crate) fn shortfall(run: &Run, other: &Run) -> Option<String> {
     let unstarted = run.tasks.never_started.saturating_sub(other.tasks.never_started);
     let undone = other.above_floor.of(Part::Undone) - run.above_floor.of(Part::Undone);
     if unstarted > 0 {

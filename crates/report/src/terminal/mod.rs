@@ -3,6 +3,7 @@
 mod bill;
 mod chart;
 mod comparison;
+pub(crate) mod excerpts;
 mod page;
 mod parts;
 mod real;
@@ -14,12 +15,16 @@ use plimsoll_cloud::policies::ScalingGap;
 use plimsoll_model::{Diagnostic, Level};
 use plimsoll_sim::{ASSUMED_WORKLOAD, Comparison, Run};
 
-use self::page::{FAINT, Page};
+pub(crate) use self::comparison::{saving, shortfall};
+pub(crate) use self::page::{ALARMING, Block, FAINT, Page};
+pub(crate) use self::parts::visible_parts;
+pub(crate) use self::summary::precisely;
 use crate::text::{count, roughly};
 use crate::{notes, wording};
 
 const MOST_EXPLANATIONS: usize = 6;
 const MOST_ASSUMPTIONS: usize = 8;
+const UNPUBLISHED: &str = "timings that AWS does not publish, such as boot times (docs/fidelity.md)";
 
 /// The first run in full, and then all of them side by side.
 pub fn simulation(comparison: &Comparison) -> String {
@@ -80,12 +85,11 @@ fn assumptions(page: &mut Page, assumptions: &[&Diagnostic]) {
             &format!("{}, which --format json lists", count(others.len() as u64, "other")),
         );
     }
-    let always = "timings that AWS does not publish, such as boot times (docs/fidelity.md)";
-    page.hanging("  - ", Style::new(), always);
+    page.hanging("  - ", Style::new(), UNPUBLISHED);
     page.hanging("  - ", Style::new(), &bill::left_out());
 }
 
-fn with_help(note: &Diagnostic) -> String {
+pub(crate) fn with_help(note: &Diagnostic) -> String {
     note.help.as_ref().map_or_else(|| note.message.clone(), |help| format!("{}; {help}", note.message))
 }
 

@@ -24,12 +24,17 @@ pub(super) fn table(page: &mut Page, runs: &[Run]) {
         |label: &str, of: &dyn Fn(&Run) -> String| Vec::from_iter(once(label.to_owned()).chain(runs.iter().map(of)));
     let cell = |amount| if size(amount) < VISIBLE { "-".to_owned() } else { precisely(amount) };
     let mut rows = vec![row("", &|run| run.policy.to_string()), row("the floor", &|run| cell(run.floor))];
-    for part in Part::ALL.into_iter().filter(|part| runs.iter().any(|run| size(run.above_floor.of(*part)) >= VISIBLE)) {
+    for part in visible_parts(runs.iter()) {
         rows.push(row(label(part), &|run| cell(run.above_floor.of(part))));
     }
     rows.push(row("cost", &|run| cell(run.cost)));
     page.heading("From the floor to the cost");
     page.table(&rows);
+}
+
+/// Those that the table has a row for.
+pub(crate) fn visible_parts<'a>(runs: impl Iterator<Item = &'a Run> + Clone) -> Vec<Part> {
+    Part::ALL.into_iter().filter(|part| runs.clone().any(|run| size(run.above_floor.of(*part)) >= VISIBLE)).collect()
 }
 
 /// The largest parts above the floor, in words.

@@ -52,7 +52,7 @@ fn month(run: &Run) -> Option<String> {
 }
 
 /// With a third decimal where whole cents would not bear out the ratio of cost to floor.
-pub(super) fn precisely(cost: Usd) -> String {
+pub(crate) fn precisely(cost: Usd) -> String {
     let (sign, dollars) = (if cost < Usd::ZERO { "-" } else { "" }, cost.dollars().abs());
     if (0.005..0.1).contains(&dollars) { format!("{sign}${dollars:.3}") } else { cost.to_string() }
 }

@@ -1,0 +1,42 @@
+//! The terminal's account of a simulation piece by piece, for the HTML report to arrange in its own way.
+
+use plimsoll_sim::{Comparison, Run};
+
+use super::{Page, bears_on_cost, bill, comparison, explanations, parts, real, summary};
+
+fn page(draw: impl FnOnce(&mut Page)) -> Page {
+    let mut page = Page::default();
+    draw(&mut page);
+    page
+}
+
+pub(crate) fn figures(run: &Run) -> Page {
+    page(|page| {
+        summary::draw(page, run, &Vec::from_iter(run.notes.iter().filter(|note| bears_on_cost(note))));
+        real::draw(page, run);
+    })
+}
+
+pub(crate) fn what_mattered(run: &Run) -> Page {
+    page(|page| explanations(page, run))
+}
+
+pub(crate) fn side_by_side(compared: &Comparison) -> Page {
+    page(|page| comparison::table(page, compared))
+}
+
+pub(crate) fn floor_to_cost(runs: &[Run]) -> Page {
+    page(|page| parts::table(page, runs))
+}
+
+pub(crate) fn differences(runs: &[Run]) -> Page {
+    page(|page| {
+        comparison::differences(page, runs);
+        runs.first().inspect(|run| comparison::wider_types(page, run));
+        comparison::blockers(page, runs);
+    })
+}
+
+pub(crate) fn always_assumed() -> [String; 2] {
+    [super::UNPUBLISHED.to_owned(), bill::left_out()]
+}
