@@ -43,31 +43,87 @@ pub struct Overrides {
 /// Reads at most one scenario and any number of stack files, which join those that the scenario names.
 pub fn load(paths: &[PathBuf], overrides: &Overrides) -> Result<Scenario, Errors> {
     let (document, given) = sort_out(paths)?;
-    let (mut file, origin) = match &document {
-        Some(Document { node, .. }) => de::read_strict(node).map(|reading| (reading.value, reading.origin))?,
-        None => (File::default(), Origin::default()),
-    };
-    let folder = document.as_ref().map_or(Path::new(""), |document| &document.folder);
-    let node = document.as_ref().map(|document| &document.node);
-    let entries = workload::read(node.and_then(|node| node.field("workload")))?;
-
-    let region = overrides.region.as_ref().or(file.region.as_ref());
-    let loaded = if overrides.may_lack_stack && file.stack.is_empty() && given.is_empty() {
-        stack::Loaded::empty(region)
+    let written = Written::of(document)?;
+    let loaded = if overrides.may_lack_stack && written.file.stack.is_empty() && given.is_empty() {
+        stack::Loaded::empty(written.region(overrides))
     } else {
-        let sources = sources(&file, &origin, folder, given)?;
-        let mut parameters = node.map(parameters).transpose()?.unwrap_or_default();
-        parameters.extend(overrides.parameters.clone());
-        stack::read_whole(&sources, &parameters, region)?
+        stack::read_whole(&written.sources(given)?, &written.parameters(overrides)?, written.region(overrides))?
     };
-
-    let real = std::mem::take(&mut file.real);
-    let mut scenario = Scenario { stack: loaded.stack, ..settings(file, origin, folder, overrides)? };
-    scenario.files.extend(paths.iter().cloned().chain(loaded.files));
-    workload::apply(entries, folder, overrides.trace.as_deref(), &mut scenario)?;
-    managed::adapt(&mut scenario);
-    real::add(real, &mut scenario)?;
+    let mut scenario = written.run_on(loaded, overrides)?;
+    scenario.files.splice(0..0, paths.iter().cloned());
     Ok(scenario)
+}
+
+/// The scenario of `paths` on an earlier stack: stack files, or a scenario of which only the stack, its parameters and
+/// its region count. A parameter that this stack does not have yet is passed over.
+pub fn load_before(paths: &[PathBuf], before: &[PathBuf], overrides: &Overrides) -> Result<Scenario, Errors> {
+    let written = Written::of(sort_out(paths)?.0)?;
+    let (document, given) = sort_out(before)?;
+    let earlier = Written::of(document)?;
+    let setter = if earlier.document.is_some() { &earlier } else { &written };
+    let (sources, region) = (earlier.sources(given)?, setter.region(overrides));
+    let mut parameters = setter.parameters(overrides)?;
+    let tried = stack::read(&sources, &parameters, region);
+    parameters.retain(|name, _| tried.declares(name));
+    let loaded = stack::read_whole(&sources, &parameters, region)?;
+    let mut scenario = written.run_on(loaded, overrides)?;
+    scenario.files.extend(before.iter().cloned());
+    Ok(scenario)
+}
+
+/// A scenario as its file has it; empty if there is none.
+struct Written {
+    document: Option<Document>,
+    file: File,
+    origin: Origin,
+    entries: Vec<workload::Entry>,
+}
+
+impl Written {
+    fn of(document: Option<Document>) -> Result<Self, Errors> {
+        let (file, origin) = match &document {
+            Some(Document { node, .. }) => de::read_strict(node).map(|reading| (reading.value, reading.origin))?,
+            None => (File::default(), Origin::default()),
+        };
+        let entries = workload::read(document.as_ref().and_then(|document| document.node.field("workload")))?;
+        Ok(Self { document, file, origin, entries })
+    }
+
+    fn region<'a>(&'a self, overrides: &'a Overrides) -> Option<&'a Region> {
+        overrides.region.as_ref().or(self.file.region.as_ref())
+    }
+
+    fn sources(&self, given: Vec<Given>) -> Result<Sources, Errors> {
+        sources(&self.file, &self.origin, folder_of(self.document.as_ref()), given)
+    }
+
+    fn parameters(&self, overrides: &Overrides) -> Result<BTreeMap<String, String>, Errors> {
+        let mut all = self.document.as_ref().map(|it| parameters(&it.node)).transpose()?.unwrap_or_default();
+        all.extend(overrides.parameters.clone());
+        Ok(all)
+    }
+
+    fn run_on(self, loaded: stack::Loaded, overrides: &Overrides) -> Result<Scenario, Errors> {
+        let Self { document, mut file, origin, entries } = self;
+        let folder = folder_of(document.as_ref());
+        let real = std::mem::take(&mut file.real);
+        let mut scenario = Scenario { stack: loaded.stack, ..settings(file, origin, folder, overrides)? };
+        scenario.files.extend(loaded.files);
+        workload::apply(entries, folder, overrides.trace.as_deref(), &mut scenario)?;
+        managed::adapt(&mut scenario);
+        real::add(real, &mut scenario)?;
+        Ok(scenario)
+    }
+}
+
+fn folder_of(document: Option<&Document>) -> &Path {
+    document.map_or(Path::new(""), |document| &document.folder)
+}
+
+/// Brings what [`load`] derived up to date in a copy of `before` whose values were changed, and are no longer guesses.
+pub fn revise(scenario: &mut Scenario, before: &Scenario) -> Result<(), Errors> {
+    managed::adapt(scenario);
+    stack::revise(&mut scenario.stack, &before.stack)
 }
 
 struct Document {

@@ -62,6 +62,10 @@ pub fn read_whole(sources: &Sources, parameters: &Parameters, region: Option<&Re
 }
 
 impl Loaded {
+    pub(crate) fn declares(&self, parameter: &str) -> bool {
+        self.declared.contains(parameter)
+    }
+
     pub(crate) fn empty(region: Option<&Region>) -> Self {
         let region = region.cloned().unwrap_or_else(|| region::DEFAULT.into());
         Self { stack: Stack { region, ..Stack::default() }, ..Self::default() }

@@ -21,6 +21,7 @@ mod links;
 mod load;
 mod mime;
 mod region;
+mod revise;
 mod scaling;
 mod settle;
 pub(crate) mod standalone;
@@ -37,6 +38,7 @@ pub(crate) use self::doubts::Doubts;
 pub(crate) use self::draft::name_in;
 pub use self::load::{Loaded, load_stack, read_stack};
 pub(crate) use self::load::{no_such_parameter, read, read_whole, shortlist, unknown_parameters};
+pub(crate) use self::revise::revise;
 pub(crate) use self::unmodelled::no_such_property;
 use crate::document::Node;
 
