@@ -25,7 +25,7 @@ pub use bill::{Bill, PlanOutcome, Provenance};
 pub use breakdown::{Breakdown, Part};
 pub use compare::{Comparison, LeftOut, compare};
 pub use control::{Decision, Hindrances, Shelf, Step};
-pub use driver::{ASSUMED_WORKLOAD, deployed, simulate};
+pub use driver::{ASSUMED_WORKLOAD, deployed, simulate, simulate_for_at_least};
 pub use floor::WiderTypes;
 pub use observer::{Levels, Observer, Progress};
 pub use policy::{Policy, UnknownPolicy};

@@ -32,10 +32,21 @@ const EVENTS_PER_PROGRESS: usize = 4096;
 
 /// Runs a scenario under one policy. The same scenario gives the same result and the same events.
 pub fn simulate(scenario: &Scenario, policy: Policy, observer: &mut impl Observer) -> Result<Run, Errors> {
+    simulate_for_at_least(Seconds::ZERO, scenario, policy, observer)
+}
+
+/// Like [`simulate`], but a run without a duration goes on for `least` even if it is at rest sooner.
+pub fn simulate_for_at_least(
+    least: Seconds,
+    scenario: &Scenario,
+    policy: Policy,
+    observer: &mut impl Observer,
+) -> Result<Run, Errors> {
     let mut rewritten = None;
     let mut driver = Driver::new(scenario, policy, &mut rewritten)?;
     let end = driver.work(observer)?;
-    driver.finish(end, observer)
+    let earliest = scenario.duration.map_or(Time::ZERO + scenario.settle + least, |_| end);
+    driver.finish(end.max(earliest), observer)
 }
 
 /// A run that is under way.

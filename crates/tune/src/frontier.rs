@@ -1,0 +1,55 @@
+//! The settings at which a shorter wait can only be had for more money.
+
+use plimsoll_model::Seconds;
+
+use crate::search::Trial;
+use crate::{Figures, Limits};
+
+const MOST_POINTS: usize = 7;
+/// A longer wait has to save at least this share.
+const LEAST_STEP: f64 = 0.01;
+
+type Entry<'a> = (&'a Trial, &'a Figures);
+
+/// From the shortest wait to the lowest cost, through `best`. What is cheaper than `best` and within the limits is left
+/// out, as it lost for good reason.
+pub fn frontier<'a>(trials: &'a [Trial], best: &'a Trial, limits: &Limits) -> Vec<&'a Trial> {
+    let Some(anchor) = best.figures().map(|figures| (best, figures)) else { return Vec::new() };
+    let is_sound = |(_, figures): &Entry| limits.is_only_slow(figures) && figures.impossible <= anchor.1.impossible;
+    let mut entries =
+        Vec::from_iter(trials.iter().filter_map(|trial| Some((trial, trial.figures()?))).filter(is_sound));
+    entries.sort_by(|a, b| wait(a).cmp(&wait(b)).then(a.0.merit().total_cmp(&b.0.merit())));
+    let quicker = entries.iter().filter(|entry| wait(entry) < wait(&anchor) && undercuts(&anchor, entry));
+    let slower = entries.iter().filter(|entry| wait(entry) > wait(&anchor) && entry.0.excess > 1.0);
+    let mut steps: Vec<Entry> = Vec::new();
+    for entry in quicker.chain([&anchor]).chain(slower) {
+        if steps.last().is_none_or(|last| undercuts(entry, last)) {
+            steps.push(*entry);
+        }
+    }
+    while steps.len() > MOST_POINTS {
+        let spare = (1..steps.len()).filter(|&at| steps[at].0.settings != best.settings);
+        let Some(dullest) = spare.min_by(|&a, &b| worth(&steps, a).total_cmp(&worth(&steps, b))) else { break };
+        steps.remove(dullest);
+    }
+    steps
+        .into_iter()
+        .filter(|entry| is_sound(entry) || limits.breach(entry.1) == Some(crate::Breach::Wait))
+        .map(|(trial, _)| trial)
+        .collect()
+}
+
+fn wait((_, figures): &Entry) -> Seconds {
+    figures.wait.p95
+}
+
+fn undercuts((_, one): &Entry, (_, other): &Entry) -> bool {
+    one.billed.dollars() < other.billed.dollars() * (1.0 - LEAST_STEP) && one.cost < other.cost
+}
+
+/// The share that a step saves, times how much longer one must wait for the next.
+fn worth(steps: &[Entry], at: usize) -> f64 {
+    let saving = 1.0 - steps[at].1.billed.dollars() / steps[at - 1].1.billed.dollars();
+    let lead = steps.get(at + 1).map_or(1.0, |next| 1.0 - wait(&steps[at]).0 as f64 / wait(next).0 as f64);
+    saving * lead
+}
