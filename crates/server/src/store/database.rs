@@ -15,6 +15,8 @@ use super::failure::Failure;
 /// Goes up with any change to what is stored, so that an older release refuses what it would not keep whole.
 pub const FORMAT: i32 = 1;
 pub const FILE: &str = "state.sqlite";
+/// Is there while a state is being made, which tells a first start that was killed from a file that was emptied.
+const MARK_OF_NEW: &str = ".new";
 const APPLICATION: i32 = i32::from_be_bytes(*b"plim");
 
 /// The sum of the checksums shows a row that is missing or out of date, which its own checksum cannot.
@@ -37,8 +39,10 @@ pub struct Batch<'a> {
 impl Database {
     pub fn open(folder: &Path) -> Result<Self, Failure> {
         let path = std::path::absolute(folder)?.join(FILE);
+        let mark = folder.join(MARK_OF_NEW);
         if !path.try_exists()? {
             prepare_folder(folder)?;
+            fs::write(&mark, "")?;
         }
         let mut connection = Connection::open(path)?;
         // A server that was just killed may take a moment to let go.
@@ -47,6 +51,7 @@ impl Database {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Exclusive)?;
         let number = |pragma| transaction.pragma_query_value(None, pragma, |row| row.get::<_, i32>(0));
         match (number("application_id")?, number("user_version")?, number("schema_version")?) {
+            (0, 0, 0) if !mark.try_exists()? => return Err(Failure::Damaged("it is empty".into())),
             (0, 0, 0) => {
                 transaction.pragma_update(None, "application_id", APPLICATION)?;
                 transaction.pragma_update(None, "user_version", FORMAT)?;
@@ -62,6 +67,9 @@ impl Database {
             _ => return Err(Failure::Foreign(FILE.into())),
         }
         transaction.commit()?;
+        if mark.try_exists()? {
+            fs::remove_file(mark)?;
+        }
         Ok(Self(connection))
     }
 

@@ -10,7 +10,7 @@ use super::{PAGING, SERVICE, identity, requested_target, scope};
 use crate::Account;
 use crate::api::ecs::names::{long_id, number_of};
 use crate::api::fit::{fit, overlay};
-use crate::api::plain_tags::{self, Tags};
+use crate::api::plain_tags::{self, Tagged, Tags};
 use crate::api::request::read;
 use crate::api::{Refusal, Reply, Request, Topic, scaling};
 use crate::records::Shelf;
@@ -20,10 +20,10 @@ pub(in crate::api) const TOPIC: Topic = Topic {
     operations: &[
         ("DeregisterScalableTarget", deregister),
         ("DescribeScalableTargets", describe),
-        ("ListTagsForResource", list_tags),
+        ("ListTagsForResource", Targets::list_tags),
         ("RegisterScalableTarget", register),
-        ("TagResource", tag),
-        ("UntagResource", untag),
+        ("TagResource", Targets::tag),
+        ("UntagResource", Targets::untag),
     ],
     observe: None,
 };
@@ -42,7 +42,7 @@ struct Registration {
 
 fn register(account: &mut Account, request: &Request) -> Reply {
     let target = requested_target(request)?;
-    let (old, tags) = (registration(account, &target), with_requested(Tags::new(), request)?);
+    let (old, tags) = (registration(account, &target), plain_tags::with_requested::<Targets>(Tags::new(), request)?);
     if old.is_some() && !tags.is_empty() {
         let message = "The scalable target that you tried to tag already exists. To update its tags, use TagResource.";
         return Err(Refusal::Invalid(message.to_owned()));
@@ -97,32 +97,6 @@ fn suspensions(spec: &ScalableTarget) -> Value {
     fit(SERVICE, "SuspendedState", &spec.suspended_state.unwrap_or_default())
 }
 
-fn list_tags(account: &mut Account, request: &Request) -> Reply {
-    Ok(json!({"Tags": plain_tags::of(account, requested_arn(account, request)?)}))
-}
-
-fn tag(account: &mut Account, request: &Request) -> Reply {
-    let arn = requested_arn(account, request)?;
-    let tags = with_requested(plain_tags::of(account, arn), request)?;
-    plain_tags::set(account, arn, &tags);
-    Ok(json!({}))
-}
-
-fn untag(account: &mut Account, request: &Request) -> Reply {
-    let arn = requested_arn(account, request)?;
-    plain_tags::remove(account, arn, request.texts("TagKeys"));
-    Ok(json!({}))
-}
-
-fn with_requested(tags: Tags, request: &Request) -> Result<Tags, Refusal> {
-    let pairs = request.0["Tags"].as_object().into_iter().flatten();
-    plain_tags::joined(
-        tags,
-        pairs.filter_map(|(key, value)| Some((key.as_str(), value.as_str()?))),
-        "TooManyTagsException",
-    )
-}
-
 fn registration<'a>(account: &'a Account, target: &Scalable) -> Option<&'a ScalableTarget> {
     account.cloud.scaler(target)?.registration.as_ref()
 }
@@ -141,8 +115,18 @@ pub(super) fn with_arn<'a>(account: &'a Account, arn: &str) -> Option<&'a Scalab
     account.cloud.scaler_with_id(id)?.registration.as_ref()
 }
 
-fn requested_arn<'a>(account: &Account, request: &'a Request) -> Result<&'a str, Refusal> {
-    let arn = request.name("ResourceARN");
-    let missing = || Refusal::new("ResourceNotFoundException", format!("No scalable target has the ARN {arn}"));
-    with_arn(account, arn).map(|_| arn).ok_or_else(missing)
+struct Targets;
+
+impl Tagged for Targets {
+    const TOO_MANY: &'static str = "TooManyTagsException";
+
+    fn requested_arn<'a>(account: &Account, request: &'a Request) -> Result<&'a str, Refusal> {
+        let arn = request.name("ResourceARN");
+        let missing = || Refusal::new("ResourceNotFoundException", format!("No scalable target has the ARN {arn}"));
+        with_arn(account, arn).map(|_| arn).ok_or_else(missing)
+    }
+
+    fn listed(tags: Tags) -> Value {
+        json!(tags)
+    }
 }

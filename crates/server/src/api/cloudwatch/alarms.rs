@@ -12,7 +12,7 @@ use super::{SERVICE, kept, state};
 use crate::Account;
 use crate::api::fit::{fit, overlay};
 use crate::api::paging::Paging;
-use crate::api::plain_tags::{self, Tags};
+use crate::api::plain_tags::{self, Tagged, Tags};
 use crate::api::request::read;
 use crate::api::scaling::{is_wanted, without_blanks};
 use crate::api::{Refusal, Reply, Request, Topic};
@@ -23,10 +23,10 @@ pub(in crate::api) const TOPIC: Topic = Topic {
     operations: &[
         ("DeleteAlarms", delete),
         ("DescribeAlarms", describe),
-        ("ListTagsForResource", list_tags),
+        ("ListTagsForResource", Alarms::list_tags),
         ("PutMetricAlarm", put),
-        ("TagResource", tag),
-        ("UntagResource", untag),
+        ("TagResource", Alarms::tag),
+        ("UntagResource", Alarms::untag),
     ],
     observe: None,
 };
@@ -82,7 +82,8 @@ fn invalid(message: String) -> Refusal {
 fn put(account: &mut Account, request: &Request) -> Reply {
     let (name, now) = (request.name("AlarmName"), account.cloud.now());
     leave_to_policies(account, [name])?;
-    let (tags, mut accepted) = (with_requested(Tags::new(), request)?, without_blanks(request.0.clone()));
+    let (tags, mut accepted) =
+        (plain_tags::with_requested::<Alarms>(Tags::new(), request)?, without_blanks(request.0.clone()));
     if let Some(members) = accepted.as_object_mut() {
         members.shift_remove("Tags");
     }
@@ -178,33 +179,20 @@ fn described(account: &Account, alarm: &Alarm, filters: &Request) -> Option<Valu
     filters.text("StateValue").is_none_or(|wanted| described["StateValue"] == wanted).then_some(described)
 }
 
-fn list_tags(account: &mut Account, request: &Request) -> Reply {
-    let tags = plain_tags::of(account, requested_arn(account, request)?).into_iter();
-    Ok(json!({"Tags": Value::from_iter(tags.map(|(key, value)| json!({"Key": key, "Value": value})))}))
-}
+pub(super) struct Alarms;
 
-fn tag(account: &mut Account, request: &Request) -> Reply {
-    let arn = requested_arn(account, request)?;
-    let tags = with_requested(plain_tags::of(account, arn), request)?;
-    plain_tags::set(account, arn, &tags);
-    Ok(json!({}))
-}
+impl Tagged for Alarms {
+    const TOO_MANY: &'static str = "InvalidParameterValue";
 
-fn untag(account: &mut Account, request: &Request) -> Reply {
-    let arn = requested_arn(account, request)?;
-    plain_tags::remove(account, arn, request.texts("TagKeys"));
-    Ok(json!({}))
-}
+    fn requested_arn<'a>(account: &Account, request: &'a Request) -> Result<&'a str, Refusal> {
+        let given = request.name("ResourceARN");
+        let is_known = given.strip_prefix(&arn(account, "")).is_some_and(|name| exists(account, name));
+        is_known
+            .then_some(given)
+            .ok_or_else(|| Refusal::new("ResourceNotFoundException", format!("No alarm has the ARN {given}")))
+    }
 
-fn with_requested(tags: Tags, request: &Request) -> Result<Tags, Refusal> {
-    let pairs = request.items("Tags").iter().filter_map(|tag| tag["Key"].as_str().zip(tag["Value"].as_str()));
-    plain_tags::joined(tags, pairs, "InvalidParameterValue")
-}
-
-pub(super) fn requested_arn<'a>(account: &Account, request: &'a Request) -> Result<&'a str, Refusal> {
-    let given = request.name("ResourceARN");
-    let is_known = given.strip_prefix(&arn(account, "")).is_some_and(|name| exists(account, name));
-    is_known
-        .then_some(given)
-        .ok_or_else(|| Refusal::new("ResourceNotFoundException", format!("No alarm has the ARN {given}")))
+    fn listed(tags: Tags) -> Value {
+        tags.into_iter().map(|(key, value)| json!({"Key": key, "Value": value})).collect()
+    }
 }

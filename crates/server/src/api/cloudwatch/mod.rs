@@ -11,6 +11,7 @@ mod statistics;
 use super::Request;
 use super::scaling::is_wanted;
 use crate::Account;
+use crate::api::plain_tags::Tagged;
 
 const SERVICE: &str = "monitoring";
 
@@ -24,7 +25,9 @@ pub(super) fn is_foreign(account: &Account, operation: &str, request: &Request) 
             .any(|query| query["MetricStat"]["Metric"]["Namespace"].as_str().is_some_and(sources::is_published)),
         "DescribeAlarms" => !is_wanted(request, "AlarmTypes", "MetricAlarm"),
         "DeleteAlarms" => !request.texts("AlarmNames").any(|name| alarms::exists(account, name)),
-        "ListTagsForResource" | "TagResource" | "UntagResource" => alarms::requested_arn(account, request).is_err(),
+        "ListTagsForResource" | "TagResource" | "UntagResource" => {
+            alarms::Alarms::requested_arn(account, request).is_err()
+        }
         _ => false,
     }
 }

@@ -35,10 +35,18 @@ fn a_newer_format_or_a_row_that_was_altered_added_or_lost_is_refused() {
 fn a_file_that_was_cut_short_is_refused() {
     let folder = Folder::holding(&mut with_clusters(40));
     let bytes = fs::read(folder.file()).unwrap();
-    for length in [bytes.len() - 4096, 5000, 4096, 50] {
+    for length in [bytes.len() - 4096, 5000, 4096, 50, 0] {
         fs::write(folder.file(), &bytes[..length]).unwrap();
         assert_refused(&folder, "damaged");
     }
+}
+
+#[test]
+fn a_first_start_that_was_killed_before_it_stored_anything_is_begun_again() {
+    let (folder, mark) = (Folder::new(), ".new");
+    fs::write(folder.0.path().join(mark), "").unwrap();
+    fs::write(folder.file(), "").unwrap();
+    assert!(folder.try_open().is_ok() && !folder.0.path().join(mark).exists());
 }
 
 #[test]
