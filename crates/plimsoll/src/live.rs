@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use clap::Args;
 use plimsoll_live::Aws;
 use plimsoll_live::aws::Options;
-use plimsoll_model::{Errors, Region};
+use plimsoll_model::{Diagnostic, Errors, Region};
 
 use crate::args::Format;
+use crate::output;
 
 #[derive(Args)]
 pub struct Live {
-    /// The AWS region [default: that of AWS_REGION or of the profile]
+    /// The AWS region [default: that of AWS_REGION or of the profile, else us-east-1]
     #[arg(long)]
     pub region: Option<Region>,
 
@@ -35,6 +36,13 @@ impl Live {
             profile: self.profile.clone(),
             stopped_clock: self.stopped_clock.clone(),
         };
-        plimsoll_live::block_on(Box::pin(async { work(Aws::connect(&options).await?).await }))?
+        plimsoll_live::block_on(Box::pin(async {
+            let aws = Aws::connect(&options).await?;
+            if aws.has_default_region {
+                let note = format!("no AWS region is set, so this is {}; --region names another", aws.region);
+                output::diagnostics(&[Diagnostic::note(note)]);
+            }
+            work(aws).await
+        }))?
     }
 }

@@ -99,7 +99,10 @@ impl Applier<'_> {
         let Some(cluster) = self.wanted.cluster().filter(|_| found.is_none()) else { return Ok(found) };
         request["cluster"] = cluster.clone();
         match self.first(request).await {
-            Err(error) if error.is("ClusterNotFoundException") && self.goal == Goal::Absent => Ok(None),
+            Err(error) if error.kind == ErrorKind::UnknownCluster => match self.goal {
+                Goal::Absent => Ok(None),
+                Goal::Present => Err(self.aws.no_cluster(crate::json::text(cluster))),
+            },
             outcome => outcome,
         }
     }

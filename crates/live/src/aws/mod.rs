@@ -46,6 +46,8 @@ pub struct Aws {
     pub pricing: aws_sdk_pricing::Client,
     pub clock: Clock,
     pub region: Region,
+    /// Neither the options nor the SDK's configuration named a region.
+    pub has_default_region: bool,
     config: Arc<SdkConfig>,
     keys: Keys,
     transport: Transport,
@@ -55,13 +57,28 @@ impl Aws {
     /// It finds the credentials, and makes no other call.
     pub async fn connect(options: &Options) -> Result<Self> {
         let network = transport::network();
-        let mut loader = aws_config::defaults(BehaviorVersion::latest()).http_client(client(network.clone()));
-        if let Some(region) = &options.region {
-            loader = loader.region(aws_config::Region::new(region.to_string()));
+        let load = async |region: Option<&str>| {
+            let mut loader = aws_config::defaults(BehaviorVersion::latest()).http_client(client(network.clone()));
+            if let Some(region) = region {
+                loader = loader.region(aws_config::Region::new(region.to_owned()));
+            }
+            if let Some(profile) = &options.profile {
+                loader = loader.profile_name(profile);
+            }
+            loader.load().await
+        };
+        let mut config = load(options.region.as_ref().map(Region::as_str)).await;
+        let has_default_region = config.region().is_none_or(|region| region.as_ref().is_empty());
+        if has_default_region {
+            // The sources of credentials need it too.
+            config = load(Some(plimsoll_catalog::DEFAULT_REGION)).await;
         }
-        let Some(profile) = &options.profile else { return Self::over(loader.load().await, network, options).await };
-        // As in the AWS CLI, and unlike in the SDK, keys in the environment do not beat a profile that is asked for.
-        let config = loader.profile_name(profile).load().await;
+        Ok(Self { has_default_region, ..Self::with_profile(config, network, options).await? })
+    }
+
+    /// As in the AWS CLI, and unlike in the SDK, keys in the environment do not beat a profile that is asked for.
+    async fn with_profile(config: SdkConfig, network: SharedHttpConnector, options: &Options) -> Result<Self> {
+        let Some(profile) = &options.profile else { return Self::over(config, network, options).await };
         let means = ProviderConfig::default().with_http_client(client(network.clone()));
         let source = ProfileFileCredentialsProvider::builder().configure(&means.with_region(config.region().cloned()));
         let source = SharedCredentialsProvider::new(source.profile_name(profile).build());
@@ -122,6 +139,7 @@ impl Aws {
             ),
             clock,
             region,
+            has_default_region: false,
             config: config.into(),
             keys,
             transport,
@@ -132,18 +150,26 @@ impl Aws {
     pub fn calls(&self) -> BTreeMap<String, Tally> {
         self.transport.tallies()
     }
+
+    /// How many calls have succeeded, without those that keep the lease and the timer.
+    pub(crate) fn replies_about_capacity(&self) -> u64 {
+        let calls = self.calls().into_iter();
+        let calls = calls.filter(|(name, _)| !name.starts_with("dynamodb:") && !name.starts_with("scheduler:"));
+        calls.map(|(_, tally)| tally.sent - tally.throttled - tally.failed).sum()
+    }
+
+    pub(crate) fn no_cluster(&self, name: &str) -> Error {
+        Error::new(ErrorKind::UnknownCluster, format!("the account has no ECS cluster `{name}` in {}", self.region))
+    }
 }
 
 fn client(connector: SharedHttpConnector) -> SharedHttpClient {
     http_client_fn(move |_, _| connector.clone())
 }
 
-/// There is no default, as a cluster of the same name may well be in another region.
 fn region_of(config: &SdkConfig) -> Result<Region> {
-    let unusable = |message: String| Err(Error::new(ErrorKind::Unusable, message));
-    match config.region().map(AsRef::<str>::as_ref) {
-        None | Some("") => unusable("no AWS region is set: give --region, or set AWS_REGION".into()),
-        Some(name) if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') => Ok(name.into()),
-        Some(name) => unusable(format!("`{name}` is not an AWS region, such as us-east-1")),
-    }
+    let name = config.region().map_or("", AsRef::as_ref);
+    let is_valid = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    let error = || Error::new(ErrorKind::Unusable, format!("`{name}` is not an AWS region, such as us-east-1"));
+    is_valid.then(|| name.into()).ok_or_else(error)
 }

@@ -70,6 +70,15 @@ impl Clock {
         self.sleep(time - self.now()).await;
     }
 
+    /// Waits until that much time has passed, and leaves it to others to advance a stopped clock.
+    pub(crate) async fn watch(&self, length: Seconds) {
+        let Some(stopped) = self.as_stopped() else { return self.sleep(length).await };
+        let until = stopped.now() + length;
+        while stopped.now() < until {
+            tokio::time::sleep(stopped::POLL).await;
+        }
+    }
+
     /// A stopped clock counts whole seconds, and rounds up.
     pub(crate) async fn pause(&self, length: Duration) {
         match self.as_stopped() {

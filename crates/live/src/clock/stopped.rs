@@ -22,7 +22,7 @@ use crate::error::root_cause;
 use crate::{Error, ErrorKind, Result, json, locked};
 
 const AWAKE: Time = Time::ZERO;
-const POLL: Duration = Duration::from_millis(1);
+pub const POLL: Duration = Duration::from_millis(1);
 
 #[derive(Debug)]
 pub struct Stopped {

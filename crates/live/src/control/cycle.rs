@@ -108,8 +108,10 @@ impl<'a> Controller<'a> {
         }
         self.record();
         for position in ready {
-            let post = &mut self.posts[position];
-            let worked = post.work(&self.context, &mut self.reader, &self.basis).await;
+            let (before, rest) = self.posts.split_at_mut(position);
+            let Some((post, after)) = rest.split_first_mut() else { break };
+            let work = post.work(&self.context, &mut self.reader, &self.basis);
+            let worked = holding(before.iter_mut().chain(after), work).await;
             outcome = outcome.and(post.report(&self.context, worked));
         }
         outcome
@@ -126,8 +128,7 @@ impl<'a> Controller<'a> {
             }
             Ok(())
         });
-        let held = posts.iter_mut().filter(|post| post.role == Role::Acting).filter_map(|post| post.custody.as_mut());
-        held.fold(reading.boxed_local(), |work, custody| custody.during(work).boxed_local()).await.unwrap_or(Ok(()))
+        holding(posts.iter_mut(), reading).await.unwrap_or(Ok(()))
     }
 
     fn record(&mut self) {
@@ -147,4 +148,10 @@ impl<'a> Controller<'a> {
         let latest = now + (AT_REST - BUSY);
         wanted.min().map_or(latest, |at| (at - Seconds(1)).clamp(now, latest)).next_tick(BUSY)
     }
+}
+
+/// Keeps hold of these posts' groups while `work` runs.
+async fn holding<'a, T: 'a>(posts: impl Iterator<Item = &'a mut Post>, work: impl Future<Output = T> + 'a) -> T {
+    let held = posts.filter(|post| post.role == Role::Acting).filter_map(|post| post.custody.as_mut());
+    held.fold(work.boxed_local(), |work, custody| custody.during(work).boxed_local()).await
 }

@@ -11,6 +11,9 @@ use crate::snapshot::is_exempt;
 use crate::view::{HostStatus, Phase, Task};
 use crate::{Result, View};
 
+/// With more, the read of the first would be stale by the time that they are drained.
+const MOST_A_CYCLE: usize = 20;
+
 /// The planner asks for each drain once, so one that has to wait is kept here until it is done or called off.
 #[derive(Default)]
 pub struct Drains {
@@ -69,7 +72,7 @@ impl Drains {
             hands.voice.withhold(None, Caution::DrainCap { instances: cap });
         }
         moves.retain(|&(key, _)| snapshot.instance(key).is_some_and(|instance| snapshot.hold_on(instance).is_none()));
-        moves.into_iter().take(places).chain(closings).collect()
+        moves.into_iter().take(places).chain(closings).take(MOST_A_CYCLE).collect()
     }
 }
 

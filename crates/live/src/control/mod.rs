@@ -69,7 +69,7 @@ pub async fn run(aws: &Aws, settings: &Settings) -> Result<(), Errors> {
 /// Gives the providers' groups back to managed scaling, whoever has them.
 pub async fn hand_back(aws: &Aws, cluster: &str, providers: &[ProviderName], table: &str) -> Result<(), Errors> {
     let mut reader = Reader::new(aws, cluster);
-    let chosen = chosen(reader.read().await?, providers)?;
+    let chosen = chosen(reader.read_outline().await?, providers)?;
     let (telemetry, mut errors) = (Telemetry::new(&aws.clock), Vec::new());
     for (provider, group) in &chosen {
         let log = Log { telemetry: &telemetry, mode: "hand-back", provider: Some(provider) };

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use plimsoll_model::Seconds;
 use plimsoll_planner::{Action, InstanceKey, Reason};
 
 use super::event::{Caution, Event};
@@ -13,8 +14,9 @@ use crate::view::{HostStatus, InstanceId};
 const BETWEEN_READS: Duration = Duration::from_secs(3);
 /// ECS's advice on how long its reads may lag.
 const TIME_LIMIT: Duration = Duration::from_secs(300);
-/// More would outlast a cycle at two calls a second.
-const TERMINATIONS_A_CYCLE: usize = 10;
+/// A cycle spends three times as long on removals as on its read, within these bounds, and leaves the rest to the next.
+const LEAST_EFFORT: Seconds = Seconds(10);
+const MOST_EFFORT: Seconds = Seconds(45);
 
 #[derive(Default)]
 pub struct Removals {
@@ -25,7 +27,7 @@ struct Removal {
     reason: Reason,
     /// EC2 is taking the instance, so its tasks will go whatever is done.
     is_doomed: bool,
-    /// The clock's uptime, as is `first_seen_empty`.
+    /// When it was planned, and then when it began. The clock's uptime, as is `first_seen_empty`.
     since: Duration,
     has_begun: bool,
     first_seen_empty: Option<Duration>,
@@ -95,6 +97,9 @@ impl Removals {
             let goes_on = hands.clock.uptime() < removal.since + TIME_LIMIT && !hands.mirror.is_exempt(key);
             if !goes_on {
                 hands.mirror.set_leaving(key, false);
+            }
+            // One that never had its turn is planned again.
+            if !goes_on && removal.has_begun {
                 hands.voice.withhold(Some(&id), Caution::NotConfirmed);
             }
             goes_on
@@ -103,17 +108,19 @@ impl Removals {
 
     /// Takes each removal as far as it can go now. One that fails holds up no other.
     pub async fn advance(&mut self, hands: &mut Hands<'_>) {
-        let mut terminations = 0;
-        for key in Vec::from_iter(self.underway.keys().copied()) {
+        let now = hands.clock.now();
+        let until = now + Seconds(3 * (now - hands.reader.view().read_at).0).clamp(LEAST_EFFORT, MOST_EFFORT);
+        let mut keys = Vec::from_iter(self.underway.keys().copied());
+        keys.sort_by_key(|key| self.underway.get(key).map(|removal| (!removal.is_doomed, !removal.has_begun)));
+        for key in keys {
             let (Some(id), Some(removal)) = (hands.mirror.id(key).cloned(), self.underway.get_mut(&key)) else {
                 continue;
             };
-            if terminations == TERMINATIONS_A_CYCLE {
+            if hands.clock.now() >= until {
                 break;
             }
             match advance(hands, key, &id, removal).await {
                 Ok(Next::Terminate) => {
-                    terminations += 1;
                     self.underway.remove(&key);
                     hands.voice.say(&Event::Terminated { instance: id });
                 }
@@ -138,6 +145,7 @@ async fn advance(hands: &mut Hands<'_>, key: InstanceKey, id: &InstanceId, remov
         hands.custody.drain(hands.host_of(key).as_slice()).await?;
     }
     if next != Next::CallOff && !std::mem::replace(&mut removal.has_begun, true) {
+        removal.since = hands.clock.uptime();
         hands.voice.decide(Action::Remove(key), removal.reason, hands.mirror);
         hands.watch.saw_decision(removal.reason, hands.mirror);
     }

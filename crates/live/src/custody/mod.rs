@@ -14,10 +14,9 @@ mod note;
 mod removing;
 mod source;
 mod timer;
+mod vigil;
 
 use std::collections::BTreeSet;
-use std::convert::Infallible;
-use std::time::Duration;
 
 use plimsoll_model::{ClusterName, GroupName, ProviderName, Seconds, Time};
 use plimsoll_planner::Mode;
@@ -78,6 +77,8 @@ pub struct Custody {
     /// The ledger's drains are another copy's, or of a plan that was dropped with the lease.
     has_foreign_drains: bool,
     admitted_at: Time,
+    /// When a cycle last succeeded, or else when this copy got the lease.
+    confirmed_at: Time,
     /// What Scheduler is known to have.
     schedules: [Option<Schedule>; 2],
     /// Instances whose termination may have been begun.
@@ -104,6 +105,7 @@ impl Custody {
             has_held: false,
             has_foreign_drains: false,
             admitted_at: aws.clock.now(),
+            confirmed_at: aws.clock.now(),
             schedules: [None, None],
             unanswered: BTreeSet::new(),
         })
@@ -126,33 +128,19 @@ impl Custody {
         })
     }
 
-    /// Renews the lease while `work` runs, since a large cluster takes longer to read than the lease lasts.
-    pub async fn during<T>(&mut self, work: impl Future<Output = T>) -> T {
-        let until = self.now() + timer::LEAD;
-        let renewing = async {
-            // Work that hangs must not keep the lease from a copy that could do it.
-            while self.now() < until {
-                // In real time, since a sleep on a stopped clock would move it.
-                tokio::time::sleep(Duration::from_secs(1)).await;
-                // The next write finds out whether the lease has lapsed.
-                let _ = self.hold.renew().await;
-            }
-            std::future::pending::<Infallible>().await
-        };
-        tokio::select! {
-            done = work => done,
-            never = renewing => match never {},
-        }
-    }
-
-    /// Ends a successful cycle, which alone pushes the timer on.
+    /// Ends a successful cycle, without which the timer is pushed on for only so long.
     pub async fn confirm(&mut self, group: &Group) -> Result<()> {
         let now = self.now();
         self.unanswered.retain(|instance| group.members.contains_key(instance));
         self.hold.remember(|ledger| ledger.prune(|instance| group.members.contains_key(instance), now));
-        let is_due = |armed: &&Armed| armed.deadline + timer::PUSH_AFTER <= now + timer::LEAD;
+        self.confirmed_at = now;
+        self.push_timer(now + timer::LEAD).await
+    }
+
+    async fn push_timer(&mut self, deadline: Time) -> Result<()> {
+        let is_due = |armed: &&Armed| armed.deadline + timer::PUSH_AFTER <= deadline;
         if let Some(armed) = self.hold.taken()?.timer.as_ref().filter(is_due) {
-            let pushed = Armed { deadline: now + timer::LEAD, ..armed.clone() };
+            let pushed = Armed { deadline, ..armed.clone() };
             self.put_schedules(pushed.deadline).await?;
             self.hold.remember(|ledger| ledger.timer = Some(pushed));
         }
@@ -204,7 +192,7 @@ impl Custody {
         }
         let from = self.hold.item.holder.clone();
         if self.hold.claim().await? {
-            (self.has_foreign_drains, self.schedules) = (true, [None, None]);
+            (self.has_foreign_drains, self.schedules, self.confirmed_at) = (true, [None, None], self.now());
             if self.hold.ledger().is_some() && !from.is_empty() {
                 self.hold.notes.push(Note::Inherited { from });
             }

@@ -105,12 +105,18 @@ impl<'a> Inspector<'a> {
         let instances = self.view.instances.values().map(|it| self.instance(it, &providers, fates.get(&it.id)));
         let instances: Vec<_> = instances.collect();
         let doubts = self.view.doubts.iter().map(|doubt| Diagnostic::warning(format!("the read is in doubt: {doubt}")));
+        let loose_ends = (self.view.loose_ends > 0).then(|| {
+            let instances = counted(self.view.loose_ends, "instance");
+            Diagnostic::warning(format!(
+                "the cluster changed as it was read, so tasks may be missed on up to {instances}"
+            ))
+        });
         Inspection {
             cluster: self.view.cluster.cluster_name.clone(),
             region: self.catalog.region().clone(),
             usd_per_hour: instances.iter().map(|instance| instance.usd_per_hour).sum(),
             savings_usd_per_hour: providers.iter().map(|provider| provider.savings_usd_per_hour).sum(),
-            notes: doubts.chain(self.price_notes()).collect(),
+            notes: doubts.chain(loose_ends).chain(self.price_notes()).collect(),
             waiting: self.waiting(),
             checked: self.check(),
             providers,

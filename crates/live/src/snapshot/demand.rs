@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use plimsoll_cloud::ecs::Placement;
 use plimsoll_model::ServiceName;
-use plimsoll_model::ecs::{self, PlacementStrategy, Shape, StrategyKind, ZONE_ATTRIBUTE};
+use plimsoll_model::ecs::{self, Preference, Shape};
 use plimsoll_planner::{Kind, KindId, Service, ServiceKey, Waiting};
 
 use super::Mirror;
@@ -74,17 +74,14 @@ impl Mirror {
                 is_deploying: service.is_deploying,
                 minimum_healthy: service.settings.minimum_healthy(service.desired),
                 maximum_tasks: service.settings.maximum_tasks(service.desired),
-                preferences: strategies(&service.settings).iter().filter_map(|it| it.preference().ok()).collect(),
+                preferences: preferences(&service.settings),
             };
         }
     }
 
     /// The tasks that each service wants of this provider and has not created, split by its strategy's weights.
     pub fn owed(&mut self, view: &View) -> BTreeMap<ServiceName, (KindId, u32)> {
-        let mut created = BTreeMap::<_, u32>::new();
-        let alive = view.tasks.values().filter(|task| task.phase != Phase::Stopping);
-        alive.filter_map(|task| task.service.as_ref()).for_each(|name| *created.entry(name).or_default() += 1);
-        let mut owed = BTreeMap::new();
+        let (created, mut owed) = (view.tasks_created(), BTreeMap::new());
         for (name, service) in &view.services {
             let lacking = service.desired.saturating_sub(created.get(name).copied().unwrap_or(0));
             let (count, definition) = (self.share(view, &service.settings, lacking), &service.settings.task_definition);
@@ -141,11 +138,9 @@ impl Mirror {
     }
 }
 
-/// A service without strategies spreads over zones, and then over instances.
-fn strategies(service: &ecs::Service) -> Vec<PlacementStrategy> {
-    if !service.placement_strategy.is_empty() {
-        return service.placement_strategy.clone();
+fn preferences(service: &ecs::Service) -> Vec<Preference> {
+    match service.placement_strategy.as_slice() {
+        [] => vec![Preference::SpreadZones, Preference::SpreadInstances],
+        strategies => strategies.iter().filter_map(|strategy| strategy.preference().ok()).collect(),
     }
-    let fields = [format!("attribute:{ZONE_ATTRIBUTE}"), "instanceId".to_owned()];
-    fields.iter().map(|field| PlacementStrategy::new(StrategyKind::Spread, field)).collect()
 }

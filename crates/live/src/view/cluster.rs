@@ -9,20 +9,26 @@ use serde_json::{Value, json};
 
 use super::{Doubt, Provider, Reader};
 use crate::aws::replies;
-use crate::{Error, ErrorKind, Result, json};
+use crate::{Result, json};
+
+/// ECS's own.
+pub struct Counts {
+    /// Those that are active or draining.
+    pub hosts: u32,
+    pub pending_tasks: u32,
+}
 
 impl Reader {
-    /// Gives ECS's count of its active and draining hosts.
-    pub(super) async fn read_cluster(&mut self) -> Result<u32> {
+    pub(super) async fn read_cluster(&mut self) -> Result<Counts> {
         let (_, described) = replies(self.aws.ecs.describe_clusters().clusters(&self.cluster).send()).await?;
         let Some(cluster) = json::listed(described, "clusters").into_iter().find(|it| it["status"] != "INACTIVE")
         else {
-            let message = format!("the account has no ECS cluster `{}` in {}", self.cluster, self.aws.region);
-            return Err(Error::new(ErrorKind::UnknownCluster, message));
+            return Err(self.aws.no_cluster(&self.cluster));
         };
         self.view.cluster_arn = json::text(&cluster["clusterArn"]).to_owned();
         self.view.cluster = self.settings(json::text(&cluster["clusterName"]), &cluster);
-        Ok(json::count(&cluster["registeredContainerInstancesCount"]))
+        let count = |name: &str| json::count(&cluster[name]);
+        Ok(Counts { hosts: count("registeredContainerInstancesCount"), pending_tasks: count("pendingTasksCount") })
     }
 
     pub(super) async fn read_providers(&mut self) -> Result<()> {

@@ -6,7 +6,9 @@ mod doubts;
 mod groups;
 mod hosts;
 mod machines;
+mod protection;
 mod reader;
+mod reconcile;
 mod services;
 mod tasks;
 
@@ -20,7 +22,8 @@ use serde_json::Value;
 
 pub use self::doubts::Doubt;
 pub use self::groups::read_group;
-pub use self::reader::{HostReading, Reader};
+pub use self::reader::Reader;
+pub use self::reconcile::HostReading;
 pub(crate) use self::services::read_subnets;
 
 macro_rules! ids {
@@ -73,10 +76,13 @@ pub type Tags = BTreeMap<String, String>;
 /// Its times count from 1970.
 #[derive(Clone, Debug, Default)]
 pub struct View {
-    /// When the last read that succeeded began.
+    /// When the last read that succeeded began to describe the hosts, against which it checked the tasks.
     pub read_at: Time,
     /// Why the last read may not be the whole truth.
     pub doubts: Vec<Doubt>,
+    /// How many doubts about single tasks and hosts were put down to a large cluster's changing during the read. They
+    /// endanger none, as a host is read afresh before it is drained or removed.
+    pub loose_ends: usize,
     pub cluster_arn: String,
     pub cluster: Cluster,
     /// The cluster's, without Fargate's.
@@ -94,7 +100,7 @@ pub struct View {
 }
 
 impl View {
-    /// The age beyond which a read justifies no removal. A read of 50,000 known tasks takes half of it.
+    /// The age beyond which a read justifies no removal.
     pub const MAX_AGE: Seconds = Seconds::minutes(5);
 
     pub fn is_whole(&self) -> bool {
@@ -120,6 +126,14 @@ impl View {
             task.host.iter().for_each(|host| tasks.entry(host).or_default().push(task));
         }
         tasks
+    }
+
+    /// How many tasks each service has that wait, start or run.
+    pub fn tasks_created(&self) -> BTreeMap<&ServiceName, u32> {
+        let mut created = BTreeMap::new();
+        let alive = self.tasks.values().filter(|task| task.phase != Phase::Stopping);
+        alive.filter_map(|task| task.service.as_ref()).for_each(|name| *created.entry(name).or_default() += 1);
+        created
     }
 
     pub fn service_of(&self, task: &Task) -> Option<&Service> {

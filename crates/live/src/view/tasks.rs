@@ -1,8 +1,9 @@
-//! Tasks, and their protection.
+//! Tasks.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use aws_sdk_ecs::operation::list_tasks::builders::ListTasksFluentBuilder;
 use aws_sdk_ecs::types::{self as sdk, DesiredStatus};
 use aws_smithy_types::DateTime;
 use plimsoll_model::Time;
@@ -14,34 +15,49 @@ use crate::Result;
 
 impl Reader {
     pub(super) async fn read_tasks(&mut self) -> Result<()> {
-        let listed = self.list_tasks(None, DesiredStatus::Running).await?;
+        // It has a rate limit of its own, so in a large cluster it is asked for meanwhile.
+        let protected = self.is_large().then(|| self.view.tasks.keys()).into_iter().flatten();
+        let (listed, protections) =
+            tokio::try_join!(list(self.listing(DesiredStatus::Running)), self.ask_for_protection(protected))?;
         let known = &self.view.tasks;
         let unsettled = known.values().filter(|task| task.phase != Phase::Running || !listed.contains(&task.id));
         let new = listed.iter().filter(|id| !known.contains_key(*id));
         let wanted = Vec::from_iter(unsettled.map(|task| &task.id).chain(new).cloned());
-        let undescribed = self.describe_tasks(&wanted).await?;
-        self.view.doubts.extend(undescribed.into_iter().filter(|id| listed.contains(id)).map(Doubt::undescribed));
+        let undescribed = self.describe_tasks(&wanted).await?.into_iter().filter(|id| listed.contains(id));
+        self.view.doubts.extend(undescribed.map(|task| Doubt::UndescribedTask { task }));
         let unlisted =
             self.view.tasks.values().filter(|task| task.phase != Phase::Stopping && !listed.contains(&task.id));
-        self.view.doubts.extend(unlisted.map(|task| Doubt::unlisted(&task.id)));
+        self.view.doubts.extend(unlisted.map(|task| Doubt::UnlistedTask { task: task.id.clone() }));
+        self.take_in_protection(protections);
         Ok(())
+    }
+
+    /// A task that waits is in no host's count, but its service then seems to lack one.
+    pub(super) async fn read_tasks_of_short_services(&mut self) -> Result<()> {
+        let created = self.view.tasks_created();
+        let short = self.view.services.iter().filter(|(name, it)| it.desired > created.get(name).copied().unwrap_or(0));
+        let short = Vec::from_iter(short.map(|(name, _)| name.to_string()));
+        if short.len() > self.most_rechecks() {
+            self.listed_at = None;
+            return Ok(());
+        }
+        let mut new = Vec::new();
+        for name in short {
+            let listed = list(self.listing(DesiredStatus::Running).service_name(name)).await?;
+            new.extend(listed.into_iter().filter(|id| !self.view.tasks.contains_key(id)));
+        }
+        self.describe_tasks(&new).await.map(drop)
     }
 
     /// In this order, so that a task that is told to stop in between is in both lists and not in neither.
     pub(super) async fn list_tasks_of(&self, host: &HostId) -> Result<BTreeSet<TaskId>> {
-        let mut tasks = self.list_tasks(Some(host), DesiredStatus::Running).await?;
-        tasks.extend(self.list_tasks(Some(host), DesiredStatus::Stopped).await?);
+        let mut tasks = list(self.listing(DesiredStatus::Running).container_instance(host.as_str())).await?;
+        tasks.extend(list(self.listing(DesiredStatus::Stopped).container_instance(host.as_str())).await?);
         Ok(tasks)
     }
 
-    async fn list_tasks(&self, host: Option<&HostId>, status: DesiredStatus) -> Result<BTreeSet<TaskId>> {
-        let request = self.aws.ecs.list_tasks().cluster(&self.cluster).desired_status(status).max_results(PAGE as i32);
-        let mut pages = request.set_container_instance(host.map(ToString::to_string)).into_paginator().send();
-        let mut ids = BTreeSet::new();
-        while let Some(page) = pages.try_next().await? {
-            ids.extend(page.task_arns().iter().map(|arn| TaskId::from(arn.as_str())));
-        }
-        Ok(ids)
+    fn listing(&self, status: DesiredStatus) -> ListTasksFluentBuilder {
+        self.aws.ecs.list_tasks().cluster(&self.cluster).desired_status(status).max_results(PAGE as i32)
     }
 
     /// Gives those that ECS did not describe. If it says that they are missing, they leave the view.
@@ -93,34 +109,20 @@ impl Reader {
             started: task.started_at().map(time),
             protected_until: known.map_or(Time::ZERO, |(_, until)| until),
         };
+        if self.view.tasks.get(&id).is_none_or(|known| known.host.is_none()) {
+            self.newly_placed.insert(id.clone());
+        }
         self.view.tasks.insert(id, task);
         Ok(())
     }
+}
 
-    /// Only a service's tasks can be protected, and they can become so at any time.
-    pub(super) async fn read_protection(&mut self, ids: &[TaskId]) -> Result<()> {
-        let matters = |task: &Task| task.service.is_some() && task.host.is_some() && task.phase != Phase::Stopping;
-        let is_asked =
-            |id: &&TaskId| self.view.tasks.get(*id).is_some_and(|it| matters(it) && !self.view.is_daemon(it));
-        for some in Vec::from_iter(ids.iter().filter(is_asked)).chunks(PAGE) {
-            let request = self.aws.ecs.get_task_protection().cluster(&self.cluster);
-            let reply = request.set_tasks(Some(some.iter().map(ToString::to_string).collect())).send().await?;
-            let mut open = BTreeSet::from_iter(some.iter().copied());
-            for protection in reply.protected_tasks() {
-                let id = TaskId::from(protection.task_arn().unwrap_or_default());
-                open.remove(&id);
-                let until = protection.expiration_date().map_or(Time::NEVER, time);
-                if let Some(task) = self.view.tasks.get_mut(&id) {
-                    task.protected_until = if protection.protection_enabled() { until } else { Time::ZERO };
-                }
-            }
-            for failure in reply.failures().iter().filter(|failure| failure.reason() == Some("TASK_NOT_VALID")) {
-                open.remove(&TaskId::from(failure.arn().unwrap_or_default()));
-            }
-            self.view.doubts.extend(open.into_iter().map(Doubt::undescribed));
-        }
-        Ok(())
+async fn list(request: ListTasksFluentBuilder) -> Result<BTreeSet<TaskId>> {
+    let (mut pages, mut ids) = (request.into_paginator().send(), BTreeSet::new());
+    while let Some(page) = pages.try_next().await? {
+        ids.extend(page.task_arns().iter().map(|arn| TaskId::from(arn.as_str())));
     }
+    Ok(ids)
 }
 
 pub(super) fn time(date: &DateTime) -> Time {

@@ -98,6 +98,35 @@ fn a_cluster_at_rest_has_no_task_or_definition_described_again() {
 }
 
 #[test]
+fn a_large_cluster_is_followed_between_listings_of_all_its_tasks() {
+    let world = World::start("");
+    world.cluster(Fleet { types: &["m5.24xlarge"], min_size: 30, max_size: 30, ..Fleet::default() });
+    world.pass(600);
+    (0..26).for_each(|number| world.service(&format!("s{number}"), 1024, 128, 100));
+    world.pass(300);
+    let mut watcher = Watcher::of(&world);
+    let mut read = || {
+        let (before, view) = (watcher.sent("ecs:ListTasks"), watcher.whole());
+        (watcher.sent("ecs:ListTasks") - before >= 26, phases(&view))
+    };
+    assert_eq!(read(), (true, vec![(Phase::Running, 2600)]));
+
+    world.scale("s0", 90);
+    world.run_task("job", 256, 512);
+    world.pass(100);
+    world.service("huge", 190_000, 128, 2);
+    world.pass(10);
+    assert_eq!(read(), (false, vec![(Phase::Waiting, 2), (Phase::Running, 2591)]));
+
+    // Only the cluster's count shows this one.
+    world.run_task("huge-job", 190_000, 128);
+    assert_eq!([read().1[0], read().1[0]], [(Phase::Waiting, 2), (Phase::Waiting, 3)]);
+    assert!(!read().0);
+    world.pass(180);
+    assert!(read().0);
+}
+
+#[test]
 fn a_task_that_is_still_stopping_counts_even_if_it_was_never_listed() {
     let world = shop(Fleet::default());
     let mut earlier = Watcher::of(&world);
@@ -314,7 +343,6 @@ fn a_command_takes_a_profile_and_says_in_one_line_what_its_configuration_lacks()
     world.write("config", "[profile work]\nregion=us-east-1\naws_access_key_id=a\naws_secret_access_key=b\n");
     for (outcome, words) in [
         (without("", &all[..2]), "found no AWS credentials"),
-        (without("", &all[2..]), "no AWS region is set"),
         (without("--profile wrok", &all), "wrok"),
         (without("--profile work", &all[2..]), "the account has no ECS cluster `demo` in us-east-1"),
     ] {
@@ -324,4 +352,6 @@ fn a_command_takes_a_profile_and_says_in_one_line_what_its_configuration_lacks()
     let keys =
         Vec::from_iter(world.get("calls")["calls"].as_array().unwrap().iter().map(|it| it["access_key"].clone()));
     assert_eq!(keys, ["a"], "the profile beats the keys in the environment");
+    without("", &all[2..])
+        .fails(2, &["no AWS region is set, so this is us-east-1", "no ECS cluster `demo` in us-east-1"]);
 }
