@@ -35,6 +35,9 @@ class Server:
         self.connection = HTTPConnection("127.0.0.1", port, timeout=600)
         self.first_reply_s = 0.0
 
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.connection.port}"
+
     def post(self, path: str, body: str, headers: dict[str, str]) -> str:
         self.connection.request("POST", path, body.encode(), headers)
         reply = self.connection.getresponse()
@@ -43,10 +46,10 @@ class Server:
             raise RuntimeError(f"{reply.status} for {body[:200]}: {text}")
         return text
 
-    def aws(self, service: str, body: str, headers: dict[str, str]) -> str:
+    def aws(self, service: str, body: str, headers: dict[str, str], path: str = "/") -> str:
         scope = f"test/20260105/us-east-1/{service}/aws4_request"
         signature = f"AWS4-HMAC-SHA256 Credential={scope}, SignedHeaders=host, Signature=0"
-        return self.post("/", body, {"Authorization": signature, **headers})
+        return self.post(path, body, {"Authorization": signature, **headers})
 
     def ecs(self, operation: str, **request: object) -> dict[str, Any]:
         target = f"AmazonEC2ContainerServiceV20141113.{operation}"
