@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to plimsoll and has no stable API.
 
+pub mod change;
 pub mod diagnostics;
 pub mod findings;
 pub mod html;

@@ -105,7 +105,7 @@ macro_rules! with_list {
 }
 
 impl Resource {
-    pub(super) fn all(scenario: &Scenario) -> impl Iterator<Item = Self> {
+    pub fn all(scenario: &Scenario) -> impl Iterator<Item = Self> {
         let count = |kind| with_list!(kind, (&) scenario, list => list.len());
         Kind::ALL.into_iter().flat_map(move |kind| (0..count(kind)).map(move |index| kind.at(index)))
     }
@@ -148,7 +148,8 @@ impl Resource {
         Self::all(scenario).find(|other| other.kind == kind && other.name(scenario) == name)
     }
 
-    pub(super) fn json(self, scenario: &Scenario) -> Value {
+    /// Its fields, as the model serialises them.
+    pub fn json(self, scenario: &Scenario) -> Value {
         let (stack, index) = (&scenario.stack, self.index);
         match self.kind {
             Kind::Provider => json(&stack.providers[index].value),

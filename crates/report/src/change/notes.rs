@@ -1,0 +1,119 @@
+//! What a user has to know beside the edits.
+
+use std::collections::BTreeSet;
+
+use plimsoll_catalog::Catalog;
+use plimsoll_model::group::Group;
+use plimsoll_model::stack::Stack;
+use plimsoll_model::{Declared, Position};
+use plimsoll_tune::setting::Kind;
+
+use super::locate::{Place, Sources};
+use super::resource::Resource;
+use super::source::Member;
+use crate::text::list;
+
+/// The properties of the CDK's constructs, by the start of the path that they set.
+const CDK_PROPERTIES: [(&str, &str); 11] = [
+    ("auto_scaling_group_provider.managed_scaling.target_capacity", "targetCapacityPercent"),
+    ("auto_scaling_group_provider.managed_scaling.instance_warmup_period", "instanceWarmupPeriod"),
+    ("auto_scaling_group_provider.managed_scaling.minimum_scaling_step_size", "minimumScalingStepSize"),
+    ("auto_scaling_group_provider.managed_scaling.maximum_scaling_step_size", "maximumScalingStepSize"),
+    ("instance_type", "instanceType"),
+    ("min_size", "minCapacity"),
+    ("mixed_instances_policy.launch_template", "mixedInstancesPolicy.launchTemplateOverrides"),
+    ("mixed_instances_policy.instances_distribution", "mixedInstancesPolicy.instancesDistribution"),
+    ("mixed_instances_policy", "mixedInstancesPolicy"),
+    ("placement_strategy", "placementStrategies"),
+    ("capacity_provider_strategy", "capacityProviderStrategies"),
+];
+
+/// Part of a sentence about a value that a resource does not hold itself.
+pub enum Remark {
+    /// The value takes the place of a reference or an expression.
+    Fixed(String),
+    /// The value is changed where the resource gets it from.
+    Upstream(String),
+}
+
+pub fn on_replacing(id: &str, place: &Place, key: &str, olds: &[&Member], at: Option<&Position>) -> Option<Remark> {
+    let source = place.source;
+    let line = |offset| source.line_and_column(offset).0;
+    if let Some(literal) = place.literal.filter(|_| !place.trail.iter().any(|it| it.key.starts_with("aws_"))) {
+        return Some(Remark::Upstream(format!("{}:{} gives `{key}` to {id}", source.name, line(literal.value))));
+    }
+    let computed = olds.iter().flat_map(|old| old.descendants()).find(|member| member.is_computed)?;
+    let text = &source.text[computed.value..computed.span.end];
+    let what = match &computed.children[..] {
+        [only] if only.key == "Ref" => format!("`Ref` {}", &source.text[only.value..only.span.end]),
+        _ if text.len() > 60 || text.contains('\n') => "an expression".to_owned(),
+        _ => format!("`{text}`"),
+    };
+    let lines = line(olds.first()?.span.start)..=line(olds.last()?.span.end);
+    let elsewhere = at.filter(|at| at.file != source.name || !lines.contains(&at.line));
+    let see = elsewhere.map(|at| format!(" (see {}:{})", at.file, at.line)).unwrap_or_default();
+    Some(Remark::Fixed(format!("`{key}` of {id} comes from {what}{see}")))
+}
+
+pub fn on_references(remarks: &[Remark]) -> Vec<String> {
+    let (mut fixed, mut upstream) = (Vec::new(), Vec::new());
+    for remark in remarks {
+        match remark {
+            Remark::Fixed(text) => fixed.push(text.as_str()),
+            Remark::Upstream(text) => upstream.push(text.as_str()),
+        }
+    }
+    let in_place = "A value takes the place of the reference, so it holds for every deployment of the file, whatever \
+                    its parameters or variables are set to. Their other uses stay as they are.";
+    let notes = [(fixed, in_place), (upstream, "Anything else that reads such a value changes with it.")];
+    notes
+        .iter()
+        .filter(|(parts, _)| !parts.is_empty())
+        .map(|(parts, so)| format!("{}. {so}", parts.join("; ")))
+        .collect()
+}
+
+/// For a resource of a template that the CDK wrote.
+pub fn on_generated(resource: &Resource, sources: &Sources) -> Option<String> {
+    let source = sources.get(&resource.position()?.file)?;
+    ["aws:cdk:path", "/cdk-bootstrap/", "AWS::CDK::Metadata"].iter().find(|mark| source.text.contains(**mark))?;
+    let property = |path: String| CDK_PROPERTIES.iter().find(|(start, _)| path.starts_with(start));
+    let properties = resource.differences().into_iter().filter_map(|difference| property(difference.path()));
+    let properties = Vec::from_iter(BTreeSet::from_iter(properties.map(|(_, property)| format!("`{property}`"))));
+    let construct = match resource.kind {
+        Kind::Template => "LaunchTemplate or AutoScalingGroup",
+        Kind::Group => "AutoScalingGroup",
+        Kind::Provider if !properties.is_empty() => "AsgCapacityProvider",
+        Kind::Service => "service",
+        _ => "construct",
+    };
+    let what = if properties.is_empty() { "make this change".to_owned() } else { format!("set {}", list(&properties)) };
+    Some(format!("The CDK generates {}, so {what} on the {construct} behind {}.", source.name, resource.id))
+}
+
+/// For each group whose new types cannot boot the image of its old ones.
+pub fn on_images(before: &Stack, after: &Stack) -> Vec<String> {
+    let Ok(catalog) = Catalog::for_region(&before.region) else { return Vec::new() };
+    let architecture = |stack: &Stack, group: &Group| {
+        let template = stack.launch_template(group.template_name()?.as_str())?;
+        let named = group.overrides().iter().find_map(|it| it.instance_type.as_ref());
+        let of_type = named.or(template.instance_type.as_ref()).and_then(|name| catalog.get(name.as_str()));
+        of_type.map(|it| it.architecture).or(template.image_architecture)
+    };
+    let note = |(old, new): (_, &Declared<Group>)| {
+        let (from, to) = (architecture(before, old)?, architecture(after, new)?);
+        let template = after.launch_template(new.template_name()?.as_str())?;
+        let at =
+            template.origin.fields.get("image_id").map(|it| format!(" ({}:{})", it.position.file, it.position.line));
+        (from != to).then(|| {
+            format!(
+                "{} moves from {from} to {to}, so the image of {}{} must change too, and every container image must \
+                 be built for {to}. That is not among the edits.",
+                new.id,
+                template.id,
+                at.unwrap_or_default()
+            )
+        })
+    };
+    before.groups.iter().map(|group| &group.value).zip(&after.groups).filter_map(note).collect()
+}
