@@ -4,13 +4,15 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use plimsoll_report::text::roughly;
-use plimsoll_sim::{Observer, Policy, Progress};
+use plimsoll_sim::{Observer, Policy, Progress, Variant};
 
 /// A run that is over sooner shows nothing.
 const PATIENCE: Duration = Duration::from_millis(500);
 
 /// Draws only on a terminal, and clears its line when dropped.
 pub struct Bar {
+    /// Empty, or ends with a space.
+    variant: String,
     policy: Policy,
     started: Instant,
     bar: Option<ProgressBar>,
@@ -18,11 +20,15 @@ pub struct Bar {
 
 impl Bar {
     pub fn new() -> Self {
-        Self { policy: Policy::Ecs, started: Instant::now(), bar: None }
+        Self { variant: String::new(), policy: Policy::Ecs, started: Instant::now(), bar: None }
     }
 }
 
 impl Observer for Bar {
+    fn turn_to_variant(&mut self, variant: &Variant) {
+        self.variant = if variant.is_plain() { String::new() } else { format!("scenario {}, ", variant.index + 1) };
+    }
+
     fn turn_to(&mut self, policy: Policy) {
         self.policy = policy;
     }
@@ -39,6 +45,7 @@ impl Observer for Bar {
             state.set_len(end.0);
             state.set_pos(now.0);
         });
-        bar.set_message(format!("{}: {} of about {}", self.policy, roughly(now.elapsed()), roughly(end.elapsed())));
+        let (now, end) = (roughly(now.elapsed()), roughly(end.elapsed()));
+        bar.set_message(format!("{}{}: {now} of about {end}", self.variant, self.policy));
     }
 }

@@ -4,12 +4,17 @@ use std::io::{self, Write};
 
 use plimsoll_cloud::{Cloud, Event};
 use plimsoll_model::Time;
-use plimsoll_sim::{Decision, Observer, Policy};
+use plimsoll_sim::{Decision, Observer, Policy, Side, Variant};
 use serde::Serialize;
+use serde_json::Value;
+
+use crate::json;
 
 /// Writes each event as it happens, so that a log of any length takes no memory.
 pub struct EventLog<W> {
     policy: Policy,
+    stack: Option<&'static str>,
+    settings: Option<Value>,
     out: W,
     /// The first failure, after which nothing more is written.
     outcome: io::Result<()>,
@@ -18,6 +23,10 @@ pub struct EventLog<W> {
 #[derive(Serialize)]
 struct Line<'a, E> {
     policy: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stack: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    settings: Option<&'a Value>,
     t_s: Time,
     #[serde(flatten)]
     event: &'a E,
@@ -27,7 +36,7 @@ struct Line<'a, E> {
 
 impl<W: Write> EventLog<W> {
     pub fn new(out: W) -> Self {
-        Self { policy: Policy::Ecs, out, outcome: Ok(()) }
+        Self { policy: Policy::Ecs, stack: None, settings: None, out, outcome: Ok(()) }
     }
 
     /// Whether every event was written.
@@ -37,12 +46,18 @@ impl<W: Write> EventLog<W> {
     }
 
     fn write(&mut self, time: Time, event: &impl Serialize, why: Option<String>) -> io::Result<()> {
-        serde_json::to_writer(&mut self.out, &Line { policy: self.policy.name(), t_s: time, event, why })?;
+        let (policy, stack, settings) = (self.policy.name(), self.stack, self.settings.as_ref());
+        serde_json::to_writer(&mut self.out, &Line { policy, stack, settings, t_s: time, event, why })?;
         self.out.write_all(b"\n")
     }
 }
 
 impl<W: Write> Observer for EventLog<W> {
+    fn turn_to_variant(&mut self, variant: &Variant) {
+        self.stack = variant.side.map(Side::name);
+        self.settings = (!variant.settings.is_empty()).then(|| json::settings(variant));
+    }
+
     fn turn_to(&mut self, policy: Policy) {
         self.policy = policy;
     }

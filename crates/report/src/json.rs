@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use plimsoll_model::{Diagnostic, Level};
+use plimsoll_model::{Diagnostic, Level, Usd};
 use plimsoll_sim::explain::Explanation;
 use plimsoll_sim::{
-    AgainstReal, Amount, Bill, Blocker, Comparison, GroupRecord, InstanceRecord, LeftOut, NeverStarted, Part,
-    Provenance, ProviderRecord, ProviderRow, Run, ServiceRecord, TaskCounts,
+    AgainstReal, Amount, Bill, Blocker, Comparison, Gate, GroupRecord, InstanceRecord, LeftOut, NeverStarted, Part,
+    Provenance, ProviderRecord, ProviderRow, Run, ServiceRecord, Side, TaskCounts, Variant, Verdict,
 };
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::{notes, wording};
+use crate::saving::saved;
+use crate::{gates, notes, wording};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -25,6 +26,7 @@ struct Simulation<'a> {
     not_included: &'static [&'static str],
     left_out: Vec<Value>,
     wider_types: Option<Value>,
+    gates: Vec<Value>,
     runs: Vec<RunView<'a>>,
 }
 
@@ -58,7 +60,7 @@ pub fn write_simulation(comparison: &Comparison, mut out: impl Write) -> io::Res
     writeln!(out)
 }
 
-fn simulation(Comparison { runs, left_out }: &Comparison) -> Simulation<'_> {
+fn simulation(Comparison { runs, left_out, verdicts }: &Comparison) -> Simulation<'_> {
     let wider_types = runs.first().and_then(|run| run.wider_types.as_ref());
     let omission = |LeftOut { policy, reason }: &LeftOut| json!({"policy": policy.name(), "why": reason.message});
     let notes = |level| notes::of_level(runs, level).into_iter().map(note).collect::<Vec<_>>();
@@ -70,13 +72,28 @@ fn simulation(Comparison { runs, left_out }: &Comparison) -> Simulation<'_> {
         not_included: &Bill::LEFT_OUT,
         left_out: left_out.iter().map(omission).collect(),
         wider_types: wider_types.map(|wider| json!({"types": wider.patterns, "floor_usd": wider.floor.dollars()})),
-        runs: runs.iter().map(run).collect(),
+        gates: verdicts.iter().map(|one| verdict(one, runs)).collect(),
+        runs: runs.iter().map(|one| run(one, &runs[0])).collect(),
     }
 }
 
-fn run(run: &Run) -> RunView<'_> {
+fn verdict(verdict: &Verdict, runs: &[Run]) -> Value {
+    let (gate, limit) = match verdict.gate {
+        Gate::MaxCost(limit) => ("max-cost", json!(limit.dollars())),
+        Gate::MaxWait(limit) => ("max-wait", json!(limit)),
+    };
+    let why = gates::why(verdict, runs);
+    json!({"gate": gate, "limit": limit, "run": verdict.run, "passed": verdict.passed, "why": why})
+}
+
+/// The value of each varied setting, by its name.
+pub(crate) fn settings(variant: &Variant) -> Value {
+    variant.settings.iter().map(|(name, value)| (name, value.as_str())).collect()
+}
+
+fn run<'a>(run: &'a Run, first: &Run) -> RunView<'a> {
     RunView {
-        summary: summary(run),
+        summary: summary(run, first),
         instances: Rows(&run.instances, instance),
         providers: run.providers.iter().map(provider).collect(),
         groups: Rows(&run.groups, group),
@@ -84,7 +101,7 @@ fn run(run: &Run) -> RunView<'_> {
     }
 }
 
-fn summary(run: &Run) -> Value {
+fn summary(run: &Run, first: &Run) -> Value {
     let TaskCounts { submitted, started, never_started: never, interrupted, moved } = run.tasks;
     let unused = |resource: fn(Amount) -> u64| run.usage.unused(resource);
     let (bill, plan) = (&run.bill, run.bill.savings_plan.unwrap_or_default());
@@ -92,6 +109,9 @@ fn summary(run: &Run) -> Value {
     let above_floor = Part::ALL.map(|part| (part.name().to_owned(), json!(run.above_floor.of(part).dollars())));
     json!({
         "policy": run.policy.name(),
+        "label": run.label(),
+        "stack": run.variant.side.map(Side::name),
+        "settings": settings(&run.variant),
         "duration_s": run.duration,
         "settle_s": run.settle,
         "cost_usd": run.cost.dollars(),
@@ -106,6 +126,7 @@ fn summary(run: &Run) -> Value {
         "unused_commitment_usd": plan.unused.dollars(),
         "discount_usd": bill.discount.dollars(),
         "billed_usd": bill.billed.dollars(),
+        "saving_usd": saved(run, first).map(Usd::dollars),
         "prices": {"ebs": bill.ebs_prices.map(provenance), "fargate": bill.fargate_prices.map(provenance)},
         "unused_reservations_usd": run.unused_reservations.dollars(),
         "floor_usd": run.floor.dollars(),

@@ -5,15 +5,18 @@
 pub mod change;
 pub mod diagnostics;
 pub mod findings;
+pub mod gates;
 pub mod html;
 pub mod instances;
 pub mod json;
+pub mod markdown;
 pub mod pack;
 pub mod terminal;
 pub mod text;
 
 mod event_log;
 mod notes;
+mod saving;
 mod wording;
 
 pub use event_log::EventLog;

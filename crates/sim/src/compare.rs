@@ -1,16 +1,18 @@
-//! One scenario under several policies, over the same time and against the same floor.
+//! Scenarios under several policies, all over the same time, and each against one floor.
 
 use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Diagnostic, Errors, Level, Time};
 
-use crate::driver::Driver;
-use crate::{Observer, Policy, Run};
+use crate::driver::{Driver, share_assumed_workload};
+use crate::{Observer, Policy, Run, Variant, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Comparison {
-    /// In the order asked for. The others are judged against the first.
+    /// In the order asked for, one scenario after another. The others are judged against the first.
     pub runs: Vec<Run>,
     pub left_out: Vec<LeftOut>,
+    /// Empty until the runs are judged.
+    pub verdicts: Vec<Verdict>,
 }
 
 /// A policy that was not asked for by name, and cannot apply to the stack.
@@ -24,29 +26,61 @@ pub struct LeftOut {
 ///
 /// Without a duration, each run pauses when its work is done, and all go on until the last has come to rest.
 pub fn compare(scenario: &Scenario, named: &[Policy], observer: &mut impl Observer) -> Result<Comparison, Errors> {
+    run_all(&[(Variant::default(), scenario)], named, observer)
+}
+
+/// [`compare`] for several scenarios of one duration, or all of none. It fills in what a variant has of its place.
+pub fn compare_variants(
+    variants: &[(Variant, Scenario)],
+    named: &[Policy],
+    observer: &mut impl Observer,
+) -> Result<Comparison, Errors> {
+    let scenarios = share_assumed_workload(variants.iter().map(|(_, scenario)| scenario).collect());
+    let has_several_policies = chosen(named).len() > 1;
+    let placed = variants.iter().zip(&scenarios).enumerate().map(|(index, ((variant, _), scenario))| {
+        (Variant { index, has_several_policies, ..variant.clone() }, &**scenario)
+    });
+    run_all(&Vec::from_iter(placed), named, observer)
+}
+
+fn run_all(
+    variants: &[(Variant, &Scenario)],
+    named: &[Policy],
+    observer: &mut impl Observer,
+) -> Result<Comparison, Errors> {
     let policies = chosen(named);
-    let mut rewritten = vec![None; policies.len()];
+    let mut rewritten = vec![None; variants.len() * policies.len()];
+    let wanted = variants.iter().flat_map(|variant| policies.iter().map(move |&policy| (variant, policy)));
     let (mut comparison, mut paused, mut end) = (Comparison::default(), Vec::new(), Time::ZERO);
-    for (&policy, rewritten) in policies.iter().zip(&mut rewritten) {
+    for (((variant, scenario), policy), rewritten) in wanted.zip(&mut rewritten) {
+        observer.turn_to_variant(variant);
         let worked =
             Driver::new(scenario, policy, rewritten).and_then(|mut driver| Ok((driver.work(observer)?, driver)));
         match worked {
-            Ok((end, driver)) if scenario.duration.is_some() => comparison.runs.push(driver.finish(end, observer)?),
+            Ok((end, driver)) if scenario.duration.is_some() => {
+                comparison.runs.push(finish(driver, variant, end, observer)?);
+            }
             Ok((rest, driver)) => {
                 end = end.max(rest);
-                paused.push(driver);
+                paused.push((driver, variant));
             }
             Err(errors) if named.is_empty() && cannot_apply(policy, &errors) => {
                 comparison.left_out.extend(errors.0.into_iter().take(1).map(|reason| LeftOut { policy, reason }));
             }
-            Err(errors) => return Err(errors),
+            Err(errors) => return Err(variant.blame(errors)),
         }
     }
-    for driver in paused {
-        comparison.runs.push(driver.finish(end, observer)?);
+    for (driver, variant) in paused {
+        comparison.runs.push(finish(driver, variant, end, observer)?);
     }
-    share_floor(&mut comparison.runs);
+    comparison.runs.chunk_by_mut(|a, b| a.variant == b.variant).for_each(share_floor);
     Ok(comparison)
+}
+
+fn finish(driver: Driver, variant: &Variant, end: Time, observer: &mut impl Observer) -> Result<Run, Errors> {
+    observer.turn_to_variant(variant);
+    let run = driver.finish(end, observer).map_err(|errors| variant.blame(errors))?;
+    Ok(Run { variant: variant.clone(), ..run })
 }
 
 fn chosen(named: &[Policy]) -> Vec<Policy> {

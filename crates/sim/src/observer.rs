@@ -3,10 +3,13 @@
 use plimsoll_cloud::{Cloud, Event};
 use plimsoll_model::Time;
 
-use crate::{Amount, Decision, Policy};
+use crate::{Amount, Decision, Policy, Variant};
 
 /// Sees every event once, in time order. `()` watches nothing, and a pair watches with both.
 pub trait Observer {
+    /// What follows is of a run of this scenario. A comparison calls it before each [`Observer::turn_to`].
+    fn turn_to_variant(&mut self, _variant: &Variant) {}
+
     /// What follows is of the run under this policy. The runs of a comparison may take turns.
     fn turn_to(&mut self, _policy: Policy) {}
 
@@ -49,6 +52,10 @@ pub struct Progress {
 impl Observer for () {}
 
 impl<T: Observer + ?Sized> Observer for &mut T {
+    fn turn_to_variant(&mut self, variant: &Variant) {
+        T::turn_to_variant(self, variant);
+    }
+
     fn turn_to(&mut self, policy: Policy) {
         T::turn_to(self, policy);
     }
@@ -75,6 +82,10 @@ impl<T: Observer + ?Sized> Observer for &mut T {
 }
 
 impl<T: Observer> Observer for Option<T> {
+    fn turn_to_variant(&mut self, variant: &Variant) {
+        self.iter_mut().for_each(|observer| observer.turn_to_variant(variant));
+    }
+
     fn turn_to(&mut self, policy: Policy) {
         self.iter_mut().for_each(|observer| observer.turn_to(policy));
     }
@@ -101,6 +112,11 @@ impl<T: Observer> Observer for Option<T> {
 }
 
 impl<A: Observer, B: Observer> Observer for (A, B) {
+    fn turn_to_variant(&mut self, variant: &Variant) {
+        self.0.turn_to_variant(variant);
+        self.1.turn_to_variant(variant);
+    }
+
     fn turn_to(&mut self, policy: Policy) {
         self.0.turn_to(policy);
         self.1.turn_to(policy);

@@ -7,11 +7,12 @@ use plimsoll_model::{
 };
 
 use crate::explain::Explanation;
-use crate::{AgainstReal, Amount, Bill, Blocker, Breakdown, Policy, WiderTypes};
+use crate::{AgainstReal, Amount, Bill, Blocker, Breakdown, Policy, Variant, WiderTypes};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub policy: Policy,
+    pub variant: Variant,
     pub duration: Seconds,
     /// How long the fleet settled before the start. No other figure includes that time.
     pub settle: Seconds,

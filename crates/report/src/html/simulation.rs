@@ -16,7 +16,7 @@ const MOST_FILES: usize = 3;
 
 pub fn simulation(scenario: &Scenario, comparison: &Comparison, recorder: &Recorder, checked: &Outcome) -> Document {
     let runs = &comparison.runs;
-    let shown = Vec::from_iter(runs.iter().map(|run| Shown { label: run.policy.to_string(), run, recorder }));
+    let shown = Vec::from_iter(runs.iter().map(|run| Shown { label: run.label(), run, recorder }));
     let Answer { headline, lead, elements: answer } =
         Answer::of(&shown, excerpts::side_by_side(comparison)).unwrap_or_default();
     let History { timeline, summarised, data } = History::of(&shown);

@@ -48,7 +48,7 @@ impl History {
     pub fn of(shown: &[Shown]) -> Self {
         let (mut runs, mut data, mut cuts) = (Vec::new(), Data::default(), Vec::new());
         for Shown { label, run, recorder } in shown {
-            let Some(recording) = recorder.recording(run.policy) else { continue };
+            let Some(recording) = recorder.recording(run) else { continue };
             let charts = charts::all(run, recording);
             cuts.push((label, summarised(run, recording, &charts)));
             data.add(run, recording, charts);

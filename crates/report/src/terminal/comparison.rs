@@ -1,4 +1,4 @@
-//! The policies side by side.
+//! The runs side by side.
 
 use std::collections::BTreeMap;
 
@@ -10,53 +10,76 @@ use super::page::{ALARMING, Page};
 use super::parts;
 use super::summary::{TELLING_LENGTH, precisely};
 use crate::notes;
+use crate::saving::{ran_nothing, saved, saving, shortfall};
 use crate::text::{count, list, number, percent, roughly};
 
 const PLAIN: Style = Style::new();
-/// Undone work below one part in this many of the floor is only a difference in waits.
-const NOTABLE_SHARE: u64 = 20;
+const MOST_DIFFERENCES: usize = 8;
 
-pub(super) fn table(page: &mut Page, Comparison { runs, left_out }: &Comparison) {
-    let Some((first, others)) = runs.split_first().filter(|_| runs.len() + left_out.len() > 1) else { return };
-    page.heading(&format!("The policies compared, over the same {}", roughly(first.duration)));
-    let has_bill = runs.iter().any(|run| run.bill.billed != run.cost);
-    if !others.is_empty() {
-        let header = ["", "cost", "billed", "saving", "mean wait", "p95 wait", "moved", "never started"];
-        let rows = [header.map(str::to_owned)].into_iter().chain(runs.iter().map(|run| row(run, first)));
-        let mut rows: Vec<_> = rows.map(Vec::from).collect();
-        if !has_bill {
-            rows.iter_mut().for_each(|row| drop(row.remove(2)));
-        }
-        page.table(&rows);
+pub(super) fn table(page: &mut Page, compared @ Comparison { runs, left_out, .. }: &Comparison) {
+    let Some(first) = runs.first().filter(|_| runs.len() + left_out.len() > 1) else { return };
+    let subject = subject(runs).unwrap_or_else(|| "The policies compared".to_owned());
+    page.heading(&format!("{subject}, over the same {}", roughly(first.duration)));
+    match runs.len() {
+        1 => omissions(page, compared),
+        _ => figures(page, compared),
     }
+}
+
+/// What the runs differ in, unless that is only their policy.
+pub(super) fn subject(runs: &[Run]) -> Option<String> {
+    let variant = Some(&runs.last()?.variant).filter(|variant| !variant.is_plain())?;
+    let names = list(&Vec::from_iter(variant.settings.iter().map(|(name, _)| name.clone())));
+    Some(match variant.side {
+        Some(_) if names.is_empty() => "Before and after the change".to_owned(),
+        Some(_) => format!("Before the change, and after it by {names}"),
+        None => format!("By {names}"),
+    })
+}
+
+/// The table, and what to know in reading it.
+pub(super) fn figures(page: &mut Page, compared @ Comparison { runs, .. }: &Comparison) {
+    let Some((first, others)) = runs.split_first() else { return };
+    let has_bill = runs.iter().any(|run| run.bill.billed != run.cost);
+    let header = ["", "cost", "billed", "saving", "mean wait", "p95 wait", "moved", "never started"];
+    let is_shown = |column: &str| (has_bill || column != "billed") && (!others.is_empty() || column != "saving");
+    let rows = [header.map(str::to_owned)].into_iter().chain(runs.iter().map(|run| row(run, first)));
+    let shown = |row: [String; 8]| row.into_iter().zip(header).filter(|(_, it)| is_shown(it)).map(|(cell, _)| cell);
+    page.table(&Vec::from_iter(rows.map(|row| shown(row).collect())));
     if !others.is_empty() && first.duration < TELLING_LENGTH {
         page.hanging("  - ", ALARMING, "So short a run is mostly start-up. To judge by it, give --duration 1d.");
     }
-    for run in others {
-        if let Some(shortfall) = shortfall(run, first) {
-            let text = format!(
-                "{} did less work than {}, so this is not like for like: {shortfall}.",
-                run.policy, first.policy
-            );
-            page.hanging("  * ", ALARMING, &text);
-        } else if let Some(shortfall) = shortfall(first, run) {
-            page.hanging("  - ", PLAIN, &format!("{} did less work than {}: {shortfall}.", first.policy, run.policy));
-        }
-    }
+    others.iter().for_each(|run| unlike(page, run, first));
     if has_bill && !others.is_empty() {
         page.hanging("  - ", PLAIN, "Savings are on what is billed: the cost with storage and any discounts.");
     }
-    left_out.iter().for_each(|one| page.hanging("  - ", PLAIN, &notes::left_out(one).message));
+    omissions(page, compared);
+}
+
+fn unlike(page: &mut Page, run: &Run, first: &Run) {
+    let (own, other) = (run.label(), first.label());
+    if let Some(shortfall) = shortfall(run, first) {
+        let text = format!("{own} did less work than {other}, so this is not like for like: {shortfall}.");
+        page.hanging("  * ", ALARMING, &text);
+    } else if saved(run, first).is_none() {
+        page.hanging("  * ", ALARMING, &format!("{own} ran no task, so it has no saving."));
+    } else if let Some(shortfall) = shortfall(first, run) {
+        page.hanging("  - ", PLAIN, &format!("{other} did less work than {own}: {shortfall}."));
+    }
+}
+
+fn omissions(page: &mut Page, compared: &Comparison) {
+    compared.left_out.iter().for_each(|one| page.hanging("  - ", PLAIN, &notes::left_out(one).message));
 }
 
 fn row(run: &Run, first: &Run) -> [String; 8] {
     let wait = |wait: Seconds| if run.tasks.started == 0 { "-".to_owned() } else { roughly(wait).to_string() };
-    let mark = if shortfall(run, first).is_some() { "*" } else { "" };
+    let mark = if shortfall(run, first).is_some() || saved(run, first).is_none() { "*" } else { "" };
     [
-        run.policy.to_string(),
+        run.short_label(),
         precisely(run.cost),
         precisely(run.bill.billed),
-        if run.policy == first.policy { String::new() } else { saving(run, first) + mark },
+        if std::ptr::eq(run, first) { String::new() } else { saving(run, first) + mark },
         wait(Seconds(run.wait.mean.round() as u64)),
         wait(run.wait.p95),
         number(run.tasks.moved),
@@ -64,37 +87,22 @@ fn row(run: &Run, first: &Run) -> [String; 8] {
     ]
 }
 
-pub(crate) fn saving(run: &Run, first: &Run) -> String {
-    let (own, other) = (run.bill.billed.dollars(), first.bill.billed.dollars());
-    match run.bill.billed.cmp(&first.bill.billed) {
-        std::cmp::Ordering::Less => percent(1.0 - own / other),
-        std::cmp::Ordering::Equal => "none".to_owned(),
-        std::cmp::Ordering::Greater if other == 0.0 => "dearer".to_owned(),
-        std::cmp::Ordering::Greater => format!("{:.0}% more", ((own / other - 1.0) * 100.0).max(1.0)),
-    }
-}
-
-/// How `run` left more work undone than `other`, if it did.
-pub(crate) fn shortfall(run: &Run, other: &Run) -> Option<String> {
-    let unstarted = run.tasks.never_started.saturating_sub(other.tasks.never_started);
-    let undone = other.above_floor.of(Part::Undone) - run.above_floor.of(Part::Undone);
-    if unstarted > 0 {
-        return Some(format!("{} never started", count(unstarted, "more task")));
-    }
-    (undone > run.floor.scaled(1, NOTABLE_SHARE)).then(|| {
-        format!("a further {} of the work waited or was left undone", percent(undone.dollars() / run.floor.dollars()))
-    })
-}
-
 pub(super) fn differences(page: &mut Page, runs: &[Run]) {
     let Some((first, others @ [_, ..])) = runs.split_first() else { return };
-    page.heading(&format!("Where the difference from {} came from", first.policy));
-    for run in others {
+    page.heading(&format!("Where the difference from {} came from", first.label()));
+    for run in others.iter().take(MOST_DIFFERENCES) {
         page.hanging("  - ", PLAIN, &difference(run, first));
+    }
+    if let Some(rest @ [_, ..]) = others.get(MOST_DIFFERENCES..) {
+        page.hanging("  - ", PLAIN, &format!("--format json has the parts of {}.", count(rest.len() as u64, "other")));
     }
 }
 
 fn difference(run: &Run, first: &Run) -> String {
+    let label = run.label();
+    if ran_nothing(run) && saved(run, first).is_none() {
+        return format!("{label} ran no task.");
+    }
     let of_part = |part| {
         let change = run.above_floor.of(part) - first.above_floor.of(part);
         let object = match (part, change > Usd::ZERO) {
@@ -105,11 +113,12 @@ fn difference(run: &Run, first: &Run) -> String {
         (change, object)
     };
     let discount = |run: &Run| run.bill.billed - run.bill.list;
-    let beyond_cost = [
+    let beyond_parts = [
+        (run.floor - first.floor, "the floor (the work itself, at its types' prices)"),
         (run.bill.storage - first.bill.storage, "storage"),
         (discount(run) - discount(first), "the bill through discounts and commitments"),
     ];
-    let (gains, losses): (Vec<_>, Vec<_>) = parts::largest(Part::ALL.map(of_part).into_iter().chain(beyond_cost))
+    let (gains, losses): (Vec<_>, Vec<_>) = parts::largest(Part::ALL.map(of_part).into_iter().chain(beyond_parts))
         .into_iter()
         .partition(|(change, _)| *change < Usd::ZERO);
     let clause = |verb: &str, changes: Vec<(Usd, &str)>| {
@@ -121,8 +130,8 @@ fn difference(run: &Run, first: &Run) -> String {
         clauses.reverse();
     }
     match Vec::from_iter(clauses.into_iter().flatten()).join("; it ") {
-        nothing if nothing.is_empty() => format!("{} costs the same.", run.policy),
-        clauses => format!("{} {clauses}.", run.policy),
+        nothing if nothing.is_empty() => format!("{label} costs the same."),
+        clauses => format!("{label} {clauses}."),
     }
 }
 
@@ -141,7 +150,8 @@ pub(super) fn wider_types(page: &mut Page, run: &Run) {
 }
 
 pub(super) fn blockers(page: &mut Page, runs: &[Run]) {
-    let blocked: Vec<_> = runs.iter().filter(|run| !run.blockers.is_empty()).collect();
+    let last = runs.last().map(|run| &run.variant);
+    let blocked: Vec<_> = runs.iter().filter(|run| !run.blockers.is_empty() && Some(&run.variant) == last).collect();
     if !blocked.is_empty() {
         page.heading("What would block a move (the figures assume that it is changed)");
     }

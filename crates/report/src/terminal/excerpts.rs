@@ -2,7 +2,7 @@
 
 use plimsoll_sim::{Comparison, Run};
 
-use super::{Page, bears_on_cost, bill, comparison, explanations, parts, real, summary};
+use super::{Page, bears_on_cost, bill, comparison, parts, real, summary};
 
 fn page(draw: impl FnOnce(&mut Page)) -> Page {
     let mut page = Page::default();
@@ -18,7 +18,7 @@ pub(crate) fn figures(run: &Run) -> Page {
 }
 
 pub(crate) fn what_mattered(run: &Run) -> Page {
-    page(|page| explanations(page, run))
+    page(|page| super::what_mattered(page, run))
 }
 
 pub(crate) fn side_by_side(compared: &Comparison) -> Page {

@@ -3,6 +3,7 @@
 mod bill;
 mod chart;
 mod comparison;
+pub(crate) mod digest;
 pub(crate) mod excerpts;
 mod page;
 mod parts;
@@ -10,15 +11,17 @@ mod real;
 mod story;
 mod summary;
 
+use std::collections::BTreeSet;
+
 use anstyle::Style;
 use plimsoll_cloud::policies::ScalingGap;
 use plimsoll_model::{Diagnostic, Level};
 use plimsoll_sim::{ASSUMED_WORKLOAD, Comparison, Run};
 
-pub(crate) use self::comparison::{saving, shortfall};
 pub(crate) use self::page::{ALARMING, Block, FAINT, Page};
 pub(crate) use self::parts::visible_parts;
 pub(crate) use self::summary::precisely;
+pub(crate) use crate::saving::{saving, shortfall};
 use crate::text::{count, roughly};
 use crate::{notes, wording};
 
@@ -26,24 +29,29 @@ const MOST_EXPLANATIONS: usize = 6;
 const MOST_ASSUMPTIONS: usize = 8;
 const UNPUBLISHED: &str = "timings that AWS does not publish, such as boot times (docs/fidelity.md)";
 
-/// The first run in full, and then all of them side by side.
+/// The first run in full, and then all of them side by side. Runs of several scenarios start with their table.
 pub fn simulation(comparison: &Comparison) -> String {
     let (mut page, runs) = (Page::default(), &comparison.runs);
     let Some(run) = runs.first() else { return String::new() };
+    if !run.variant.is_plain() {
+        let mut page = digest::answer(comparison);
+        digest::reasons(&mut page, runs);
+        return page.finish();
+    }
     page.heading(&format!("{} under the {} policy. All figures are simulated.", roughly(run.duration), run.policy));
     page.gap();
     summary::draw(&mut page, run, &Vec::from_iter(run.notes.iter().filter(|note| bears_on_cost(note))));
     chart::draw(&mut page, run);
     runs.iter().for_each(|run| real::draw(&mut page, run));
     story::draw(&mut page, run);
-    explanations(&mut page, run);
+    what_mattered(&mut page, run);
     comparison::table(&mut page, comparison);
     comparison::differences(&mut page, runs);
     parts::table(&mut page, runs);
     comparison::wider_types(&mut page, run);
     comparison::blockers(&mut page, runs);
-    let others = notes::of_level(runs, Level::Assumption).into_iter().filter(|note| !bears_on_cost(note));
-    assumptions(&mut page, &Vec::from_iter(others));
+    assumptions(&mut page, runs);
+    digest::verdicts(&mut page, comparison);
     page.finish()
 }
 
@@ -57,10 +65,14 @@ fn bears_on_cost(note: &Diagnostic) -> bool {
     matches!(note.rule, Some(ScalingGap::RULE | ASSUMED_WORKLOAD))
 }
 
-fn explanations(page: &mut Page, run: &Run) {
-    let (shown, others) = run.explanations.split_at(run.explanations.len().min(MOST_EXPLANATIONS));
+fn what_mattered(page: &mut Page, run: &Run) {
+    explanations(page, run, "What mattered", MOST_EXPLANATIONS);
+}
+
+fn explanations(page: &mut Page, run: &Run, heading: &str, most: usize) {
+    let (shown, others) = run.explanations.split_at(run.explanations.len().min(most));
     if !shown.is_empty() {
-        page.heading("What mattered");
+        page.heading(heading);
     }
     let has_several_subjects = run.groups.len() > 1;
     for (explanation, rank) in shown.iter().zip(1..) {
@@ -73,7 +85,11 @@ fn explanations(page: &mut Page, run: &Run) {
     }
 }
 
-fn assumptions(page: &mut Page, assumptions: &[&Diagnostic]) {
+fn assumptions(page: &mut Page, runs: &[Run]) {
+    let mut assumptions = notes::of_level(runs, Level::Assumption);
+    // The stacks before and after a change say the same in different places.
+    let mut seen = BTreeSet::new();
+    assumptions.retain(|note| !bears_on_cost(note) && seen.insert(&note.message));
     page.heading("Assumed");
     for assumption in assumptions.iter().take(MOST_ASSUMPTIONS) {
         page.hanging("  - ", Style::new(), &assumption.message);

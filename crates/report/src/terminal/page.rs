@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use crate::text::wrap;
+use crate::text::{printable, wrap};
 
 pub(crate) const STRONG: Style = Style::new().bold();
 pub(crate) const FAINT: Style = Style::new().dimmed();
@@ -49,7 +49,7 @@ impl Page {
         self.0.push(Block::Drawn(line.to_owned()));
     }
 
-    /// A header and rows, with none of a user's text in them. The first column is aligned left, and the others right.
+    /// A header and rows. The first column is aligned left, and the others right.
     pub fn table(&mut self, rows: &[Vec<String>]) {
         self.0.push(Block::Table(rows.to_vec()));
     }
@@ -82,12 +82,13 @@ fn paragraph(lead: &str, indent: usize, style: Style, text: &str) -> Vec<String>
 }
 
 fn table(rows: &[Vec<String>]) -> Vec<String> {
-    let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let line = |(index, row): (usize, &Vec<String>)| {
-        let cells = row.iter().enumerate().map(|(column, cell)| match (column, width(column)) {
-            (0, width) => format!("  {cell:width$}"),
-            (_, width) => format!("  {cell:>width$}"),
-        });
+        let cells =
+            row.iter().map(|cell| printable(cell)).enumerate().map(|(column, cell)| match (column, width(column)) {
+                (0, width) => format!("  {cell:width$}"),
+                (_, width) => format!("  {cell:>width$}"),
+            });
         let style = if index == 0 { FAINT } else { Style::new() };
         format!("{style}{}{style:#}", String::from_iter(cells))
     };

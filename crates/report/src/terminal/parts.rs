@@ -8,7 +8,7 @@ use plimsoll_sim::{Part, Policy, Run};
 
 use super::page::Page;
 use super::summary::precisely;
-use crate::text::list;
+use crate::text::{WIDTH, list};
 
 const MOST_NAMED: usize = 4;
 /// A sentence leaves out what is below one part in this many of the largest.
@@ -23,13 +23,17 @@ pub(super) fn table(page: &mut Page, runs: &[Run]) {
     let row =
         |label: &str, of: &dyn Fn(&Run) -> String| Vec::from_iter(once(label.to_owned()).chain(runs.iter().map(of)));
     let cell = |amount| if size(amount) < VISIBLE { "-".to_owned() } else { precisely(amount) };
-    let mut rows = vec![row("", &|run| run.policy.to_string()), row("the floor", &|run| cell(run.floor))];
+    let mut rows = vec![row("", &|run| run.short_label()), row("the floor", &|run| cell(run.floor))];
     for part in visible_parts(runs.iter()) {
         rows.push(row(label(part), &|run| cell(run.above_floor.of(part))));
     }
     rows.push(row("cost", &|run| cell(run.cost)));
-    page.heading("From the floor to the cost");
-    page.table(&rows);
+    let widths = (0..=runs.len()).filter_map(|column| rows.iter().map(|row| row[column].chars().count() + 2).max());
+    // Many settings make too many columns; JSON has the parts of every run.
+    if runs[0].variant.is_plain() || widths.sum::<usize>() <= WIDTH {
+        page.heading("From the floor to the cost");
+        page.table(&rows);
+    }
 }
 
 /// Those that the table has a row for.

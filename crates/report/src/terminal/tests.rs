@@ -45,6 +45,7 @@ fn one_task(provider: &str) -> Run {
         until_alarm: true,
     };
     Run {
+        variant: plimsoll_sim::Variant::default(),
         settle: Seconds::ZERO,
         real: Vec::new(),
         policy: Policy::Ecs,
@@ -79,7 +80,7 @@ fn one_task(provider: &str) -> Run {
 }
 
 fn answer(runs: Vec<Run>) -> String {
-    anstream::adapter::strip_str(&simulation(&Comparison { runs, left_out: Vec::new() })).to_string()
+    anstream::adapter::strip_str(&simulation(&Comparison { runs, ..Comparison::default() })).to_string()
 }
 
 #[test]
@@ -126,6 +127,6 @@ fn a_short_run_reads_as_an_answer_in_100_columns() {
 #[test]
 fn a_name_cannot_steer_the_terminal() {
     assert!(
-        !simulation(&Comparison { runs: vec![one_task("a\u{1b}[2Jb")], left_out: Vec::new() }).contains("\u{1b}[2J")
+        !simulation(&Comparison { runs: vec![one_task("a\u{1b}[2Jb")], ..Comparison::default() }).contains("\u{1b}[2J")
     );
 }

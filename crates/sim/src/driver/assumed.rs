@@ -60,6 +60,22 @@ pub fn workload(cloud: &mut Cloud, scenario: &Scenario) -> Result<Option<(Vec<St
     Ok(Some((steps, assumption(message, "give your own `workload` in a scenario, or `--trace`"))))
 }
 
+/// Gives the assumed service that is written into `scenario` the task size and the counts of that of `model`.
+pub fn imitate(scenario: &mut Scenario, model: &Scenario) {
+    if let (Some(own), Some(task)) = (scenario.stack.task_definitions.last_mut(), model.stack.task_definitions.last()) {
+        own.value.container_definitions.clone_from(&task.container_definitions);
+    }
+    for step in &mut scenario.steps {
+        let at_once = model.steps.iter().find(|other| other.at == step.at).map(|other| &other.change);
+        if let (Change::Service(.., own), Some(Change::Service(.., change))) = (&mut step.change, at_once) {
+            *own = *change;
+        }
+    }
+    let is_about_it = |note: &&Diagnostic| note.rule == Some(ASSUMED_WORKLOAD);
+    scenario.stack.notes.retain(|note| !is_about_it(&note));
+    scenario.stack.notes.extend(model.stack.notes.iter().filter(is_about_it).cloned());
+}
+
 /// Without ECS, a stack whose groups would all stay empty has one grow for a while.
 fn size_of_empty_group(cloud: &Cloud) -> Option<(Vec<Step>, Diagnostic)> {
     let is_empty = cloud.groups().all(|(_, group)| group.desired == 0);

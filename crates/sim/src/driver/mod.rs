@@ -19,7 +19,7 @@ use plimsoll_model::{Diagnostic, Errors, Origin, Seconds, Time};
 
 pub use self::assumed::ASSUMED_WORKLOAD;
 use self::outset::Outset;
-pub use self::outset::deployed;
+pub use self::outset::{deployed, share_assumed_workload};
 use self::standalone::Standalone;
 use crate::caveats::price_notes;
 use crate::control::Control;

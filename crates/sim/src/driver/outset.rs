@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use plimsoll_cloud::Cloud;
 use plimsoll_model::scenario::{Scenario, Step};
-use plimsoll_model::{Declared, Diagnostic, Errors};
+use plimsoll_model::{Declared, Diagnostic, Errors, Seconds};
 
 use super::{assumed, prepare_ec2, settling, world};
 use crate::ledger::{Ledger, OwnFargate};
@@ -46,6 +46,27 @@ pub fn deployed(scenario: &Scenario) -> Result<(Cloud, Vec<Diagnostic>), Errors>
     prepare_ec2(&mut cloud, scenario)?;
     notes.extend(cloud.deploy(&scenario.stack)?);
     Ok((cloud, notes))
+}
+
+/// An assumed service is sized to its stack's instances. Where several stacks are compared, those that need one all
+/// get the one with the smallest tasks, so that they do the same work. One that fails is left for its run to explain.
+pub fn share_assumed_workload(scenarios: Vec<&Scenario>) -> Vec<Cow<'_, Scenario>> {
+    let with_assumed = |scenario: &&Scenario| {
+        let may_be_idle = scenarios.len() > 1 && scenario.batches.is_empty() && scenario.steps.is_empty();
+        // The steps are delayed for the settling when the run starts.
+        let at_once = may_be_idle.then(|| Scenario { settle: Seconds::ZERO, ..(*scenario).clone() })?;
+        let spelled = Scenario { settle: scenario.settle, ..Outset::new(Cow::Owned(at_once)).ok()?.spelled_out() };
+        (spelled.stack.services.len() > scenario.stack.services.len()).then_some(spelled)
+    };
+    let mut assumed = Vec::from_iter(scenarios.iter().map(with_assumed));
+    let size = |scenario: &&Scenario| {
+        scenario.stack.task_definitions.last().map(|task| task.shape().size).map(|size| (size.memory_mib, size.cpu))
+    };
+    if let Some(lightest) = assumed.iter().flatten().min_by_key(size).cloned() {
+        assumed.iter_mut().flatten().for_each(|scenario| assumed::imitate(scenario, &lightest));
+    }
+    let chosen = |(own, assumed): (_, Option<_>)| assumed.map_or(Cow::Borrowed(own), Cow::Owned);
+    scenarios.into_iter().zip(assumed).map(chosen).collect()
 }
 
 impl<'a> Outset<'a> {

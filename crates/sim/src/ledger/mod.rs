@@ -194,6 +194,7 @@ impl Ledger {
         let (floor, wider_types) = self.floor.total(self.now);
         let run = Run {
             policy,
+            variant: crate::Variant::default(),
             duration: self.now.elapsed(),
             settle: self.settle,
             real: Vec::new(),

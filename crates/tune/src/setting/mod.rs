@@ -61,6 +61,11 @@ impl Field {
         (self.resource, &self.path) == (other.resource, &other.path)
     }
 
+    /// Whether the two are one field, or one is a part of the other.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.resource == other.resource && self.path.split('.').zip(other.path.split('.')).all(|(a, b)| a == b)
+    }
+
     /// With the value that the scenario has, which is null if it leaves the field out.
     pub fn current(&self, scenario: &Scenario) -> Setting {
         self.set(match self.path.as_str() {

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use plimsoll_cloud::{Cloud, Event, autoscaling, ec2, ecs};
 use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{CPU_UNITS_PER_VCPU, ProviderName, Seconds, Time};
-use plimsoll_sim::{Amount, Decision, InstanceRecord, Levels, Observer, Policy, Step};
+use plimsoll_sim::{Amount, Decision, InstanceRecord, Levels, Observer, Policy, Run, Step, Variant};
 
 use self::causes::Causes;
 pub(super) use self::curve::Curve;
@@ -46,13 +46,14 @@ impl Limits {
     }
 }
 
-/// Watches the runs of one scenario.
+/// Watches the runs of one comparison.
 #[derive(Debug)]
 pub struct Recorder {
     settle: Seconds,
     limits: Limits,
+    variant: usize,
     policy: Policy,
-    recordings: BTreeMap<Policy, Recording>,
+    recordings: BTreeMap<(usize, Policy), Recording>,
 }
 
 /// Curves and lanes keep the run's time, which stands at 0 while the fleet settles.
@@ -75,19 +76,23 @@ impl Recorder {
     /// `runs` is how many runs the page will have, those of other scenarios included.
     pub fn new(scenario: &Scenario, runs: usize) -> Self {
         let limits = Limits::each_of(runs);
-        Self { settle: scenario.settle, limits, policy: Policy::Ecs, recordings: BTreeMap::new() }
+        Self { settle: scenario.settle, limits, variant: 0, policy: Policy::Ecs, recordings: BTreeMap::new() }
     }
 
-    pub(super) fn recording(&self, policy: Policy) -> Option<&Recording> {
-        self.recordings.get(&policy)
+    pub(super) fn recording(&self, run: &Run) -> Option<&Recording> {
+        self.recordings.get(&(run.variant.index, run.policy))
     }
 
     fn current(&mut self) -> &mut Recording {
-        self.recordings.entry(self.policy).or_insert_with(|| Recording::new(self.limits))
+        self.recordings.entry((self.variant, self.policy)).or_insert_with(|| Recording::new(self.limits))
     }
 }
 
 impl Observer for Recorder {
+    fn turn_to_variant(&mut self, variant: &Variant) {
+        self.variant = variant.index;
+    }
+
     fn turn_to(&mut self, policy: Policy) {
         self.policy = policy;
     }

@@ -1,0 +1,51 @@
+//! What one run saves against another. Nothing counts as saved by leaving work undone.
+
+use std::cmp::Ordering;
+
+use plimsoll_model::Usd;
+use plimsoll_sim::{Part, Run};
+
+use crate::text::{count, percent};
+
+/// Undone work below this share of the floor is only a difference in waits.
+const NOTABLE_SHARE: f64 = 0.05;
+
+/// How much less `run` is billed than `first`; `None` if it is cheaper and did less.
+pub(crate) fn saved(run: &Run, first: &Run) -> Option<Usd> {
+    let saved = first.bill.billed - run.bill.billed;
+    (saved <= Usd::ZERO || shortfall(run, first).is_none() && !ran_nothing(run)).then_some(saved)
+}
+
+/// For a table: `12%`, `none`, `5% more`, or `-` where no saving can be claimed.
+pub(crate) fn saving(run: &Run, first: &Run) -> String {
+    let (own, other) = (run.bill.billed.dollars(), first.bill.billed.dollars());
+    match saved(run, first).map(|saved| saved.cmp(&Usd::ZERO)) {
+        None => "-".to_owned(),
+        Some(Ordering::Greater) => percent(1.0 - own / other),
+        Some(Ordering::Equal) => "none".to_owned(),
+        Some(Ordering::Less) if other == 0.0 => "dearer".to_owned(),
+        Some(Ordering::Less) => format!("{:.0}% more", ((own / other - 1.0) * 100.0).max(1.0)),
+    }
+}
+
+/// Whether it started none of its tasks, or had neither a task nor an instance.
+pub(crate) fn ran_nothing(run: &Run) -> bool {
+    run.tasks.started == 0 && (run.tasks.submitted > 0 || run.instances.is_empty())
+}
+
+/// How `run` left more work undone than `other`, if it did.
+pub(crate) fn shortfall(run: &Run, other: &Run) -> Option<String> {
+    let unstarted = run.tasks.never_started.saturating_sub(other.tasks.never_started);
+    if unstarted > 0 {
+        return Some(format!("{} never started", count(unstarted, "more task")));
+    }
+    if run.tasks.started == 0 && other.tasks.started > 0 {
+        return Some("it ran no task".to_owned());
+    }
+    let undone = undone_share(run) - undone_share(other);
+    (undone > NOTABLE_SHARE).then(|| format!("a further {} of the work waited or was left undone", percent(undone)))
+}
+
+fn undone_share(run: &Run) -> f64 {
+    if run.floor == Usd::ZERO { 0.0 } else { -run.above_floor.of(Part::Undone).dollars() / run.floor.dollars() }
+}
