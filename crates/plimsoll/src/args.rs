@@ -1,8 +1,11 @@
 //! The flags that several commands share.
 
+use std::path::PathBuf;
+
 use clap::{Args, ValueEnum};
-use plimsoll_model::Region;
+use plimsoll_input::Overrides;
 use plimsoll_model::requirements::TypePattern;
+use plimsoll_model::{Region, Seconds};
 
 #[derive(Args)]
 pub struct Common {
@@ -13,6 +16,44 @@ pub struct Common {
     /// How to write the result
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub format: Format,
+}
+
+// What to simulate.
+#[derive(Args)]
+pub struct Input {
+    /// A scenario, the files and folders of a stack (CloudFormation, CDK, Terraform, AWS CLI JSON), or both
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+
+    /// Set a parameter or a Terraform variable of the stack; repeat for several
+    #[arg(long = "parameter", value_name = "KEY=VALUE", value_parser = parameter)]
+    parameters: Vec<(String, String)>,
+
+    /// Run the tasks of this file (arrival_s,duration_s,cpu,memory_mib,gpu) in place of the scenario's traces
+    #[arg(long, value_name = "CSV")]
+    trace: Option<PathBuf>,
+
+    /// How long to simulate, as in 1h30m [default: until the workload is done and the cluster at rest]
+    #[arg(long)]
+    duration: Option<Seconds>,
+
+    /// The same input and seed give the same result [default: the scenario's, else 0]
+    #[arg(long)]
+    seed: Option<u64>,
+}
+
+impl Input {
+    pub fn overrides(&self, region: Option<Region>, types: Option<Vec<TypePattern>>) -> Overrides {
+        Overrides {
+            parameters: self.parameters.iter().cloned().collect(),
+            region,
+            seed: self.seed,
+            duration: self.duration,
+            trace: self.trace.clone(),
+            types,
+            may_lack_stack: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -8,6 +8,7 @@ mod live;
 mod output;
 mod output_file;
 mod progress;
+mod vary;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

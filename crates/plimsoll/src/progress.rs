@@ -22,6 +22,21 @@ impl Bar {
     pub fn new() -> Self {
         Self { variant: String::new(), policy: Policy::Ecs, started: Instant::now(), bar: None }
     }
+
+    pub fn show(&mut self, done: u64, all: u64, message: &str) {
+        if self.started.elapsed() < PATIENCE {
+            return;
+        }
+        let bar = self.bar.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{bar:30} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
+            ProgressBar::new(all).with_style(style).with_finish(ProgressFinish::AndClear)
+        });
+        bar.update(|state| {
+            state.set_len(all);
+            state.set_pos(done);
+        });
+        bar.set_message(message.to_owned());
+    }
 }
 
 impl Observer for Bar {
@@ -34,18 +49,8 @@ impl Observer for Bar {
     }
 
     fn progress(&mut self, Progress { now, end }: Progress) {
-        if self.started.elapsed() < PATIENCE {
-            return;
-        }
-        let bar = self.bar.get_or_insert_with(|| {
-            let style = ProgressStyle::with_template("{bar:30} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
-            ProgressBar::new(end.0).with_style(style).with_finish(ProgressFinish::AndClear)
-        });
-        bar.update(|state| {
-            state.set_len(end.0);
-            state.set_pos(now.0);
-        });
-        let (now, end) = (roughly(now.elapsed()), roughly(end.elapsed()));
-        bar.set_message(format!("{}{}: {now} of about {end}", self.variant, self.policy));
+        let message =
+            format!("{}{}: {} of about {}", self.variant, self.policy, roughly(now.elapsed()), roughly(end.elapsed()));
+        self.show(now.0, end.0, &message);
     }
 }

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::saving::saved;
 use crate::{gates, notes, wording};
 
-const FORMAT_VERSION: u32 = 1;
+pub(crate) const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize)]
 struct Simulation<'a> {
@@ -167,7 +167,7 @@ fn blocker(blocker: &Blocker) -> Value {
     value
 }
 
-fn note(note: &Diagnostic) -> Value {
+pub(crate) fn note(note: &Diagnostic) -> Value {
     let position = note.position.as_ref();
     json!({
         "message": note.message,

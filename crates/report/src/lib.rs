@@ -13,6 +13,7 @@ pub mod markdown;
 pub mod pack;
 pub mod terminal;
 pub mod text;
+pub mod tuning;
 
 mod event_log;
 mod notes;

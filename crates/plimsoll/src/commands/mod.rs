@@ -17,6 +17,7 @@ mod serve;
 mod simulate;
 #[cfg(feature = "live")]
 mod trial;
+mod tune;
 
 use clap::Subcommand;
 use plimsoll_model::Errors;
@@ -24,6 +25,7 @@ use plimsoll_model::Errors;
 #[derive(Subcommand)]
 pub enum Command {
     Simulate(simulate::Simulate),
+    Tune(Box<tune::Tune>),
     Check(check::Check),
     Instances(instances::Instances),
     Pack(pack::Pack),
@@ -55,6 +57,7 @@ impl Command {
     pub fn run(self) -> Result<(), Errors> {
         match self {
             Self::Simulate(command) => command.run(),
+            Self::Tune(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Instances(command) => command.run(),
             Self::Import(command) => command.run(),

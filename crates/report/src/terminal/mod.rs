@@ -18,9 +18,9 @@ use plimsoll_cloud::policies::ScalingGap;
 use plimsoll_model::{Diagnostic, Level};
 use plimsoll_sim::{ASSUMED_WORKLOAD, Comparison, Run};
 
-pub(crate) use self::page::{ALARMING, Block, FAINT, Page};
+pub(crate) use self::page::{ALARMING, Block, FAINT, Page, STRONG};
 pub(crate) use self::parts::visible_parts;
-pub(crate) use self::summary::precisely;
+pub(crate) use self::summary::{TELLING_LENGTH, precisely};
 pub(crate) use crate::saving::{saving, shortfall};
 use crate::text::{count, roughly};
 use crate::{notes, wording};
@@ -61,7 +61,7 @@ pub fn asides(runs: &[Run]) -> Vec<Diagnostic> {
     notes.filter(|note| !bears_on_cost(note)).cloned().collect()
 }
 
-fn bears_on_cost(note: &Diagnostic) -> bool {
+pub(crate) fn bears_on_cost(note: &Diagnostic) -> bool {
     matches!(note.rule, Some(ScalingGap::RULE | ASSUMED_WORKLOAD))
 }
 
@@ -86,7 +86,10 @@ fn explanations(page: &mut Page, run: &Run, heading: &str, most: usize) {
 }
 
 fn assumptions(page: &mut Page, runs: &[Run]) {
-    let mut assumptions = notes::of_level(runs, Level::Assumption);
+    assumed(page, notes::of_level(runs, Level::Assumption));
+}
+
+pub(crate) fn assumed(page: &mut Page, mut assumptions: Vec<&Diagnostic>) {
     // The stacks before and after a change say the same in different places.
     let mut seen = BTreeSet::new();
     assumptions.retain(|note| !bears_on_cost(note) && seen.insert(&note.message));

@@ -15,7 +15,7 @@ const PLAIN: Style = Style::new();
 const MOST_TYPES: usize = 3;
 const MOST_SERVICES: usize = 5;
 /// The mean of a shorter run says more about its start than about a month.
-pub(super) const TELLING_LENGTH: Seconds = Seconds::minutes(30);
+pub(crate) const TELLING_LENGTH: Seconds = Seconds::minutes(30);
 
 pub(super) fn draw(page: &mut Page, run: &Run, cost_caveats: &[&Diagnostic]) {
     page.field("Cost", PLAIN, &bill::cost(run));

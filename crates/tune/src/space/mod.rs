@@ -54,7 +54,7 @@ impl Space {
         }
         for values in &request.varied {
             let Some(Setting { field, .. }) = values.first() else { continue };
-            knobs.iter_mut().for_each(|knob| knob.leave_out(|other| overlaps(field, other)));
+            knobs.iter_mut().for_each(|knob| knob.leave_out(|other| field.overlaps(other)));
         }
         knobs.retain(|knob| knob.choices.len() > 1);
         knobs.extend(request.varied.iter().filter_map(|values| of_groups::given(&survey, values)));
@@ -132,11 +132,6 @@ impl Space {
         let labels = |knob: &Knob| knob.choices.iter().map(|choice| choice.label.clone()).collect();
         self.knobs.iter().map(|knob| Searched { name: knob.name.clone(), values: labels(knob) }).collect()
     }
-}
-
-fn overlaps(a: &Field, b: &Field) -> bool {
-    let holds = |outer: &Field, inner: &Field| format!("{}.", inner.path).starts_with(&format!("{}.", outer.path));
-    a.resource == b.resource && (holds(a, b) || holds(b, a))
 }
 
 /// Leaves out the fields that `name` means.

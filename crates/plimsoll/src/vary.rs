@@ -43,8 +43,8 @@ pub fn variants(scenario: Scenario, varied: &[Vary]) -> Result<Vec<(Variant, Sce
     if varied.is_empty() {
         return Ok(vec![(Variant::default(), scenario)]);
     }
-    let axes = varied.iter().map(|vary| vary.settings(&scenario)).collect::<Result<Vec<_>, _>>()?;
-    check(&axes)?;
+    let axes = axes(&scenario, varied)?;
+    check_count(&axes)?;
     let combinations = axes.iter().fold(vec![Vec::new()], |starts, axis| {
         let longer = |start: &Vec<Setting>, last| [start, std::slice::from_ref(last)].concat();
         starts.iter().flat_map(|start| axis.iter().map(move |last| longer(start, last))).collect()
@@ -56,14 +56,20 @@ pub fn variants(scenario: Scenario, varied: &[Vary]) -> Result<Vec<(Variant, Sce
     combinations.iter().map(variant).collect()
 }
 
-fn check(axes: &[Vec<Setting>]) -> Result<(), Diagnostic> {
+/// The values of each setting.
+pub fn axes(scenario: &Scenario, varied: &[Vary]) -> Result<Vec<Vec<Setting>>, Errors> {
+    let axes = varied.iter().map(|vary| vary.settings(scenario)).collect::<Result<Vec<_>, _>>()?;
     let fields = Vec::from_iter(axes.iter().filter_map(|axis| Some(&axis.first()?.field)));
     for (index, later) in fields.iter().enumerate() {
         if let Some(earlier) = fields[..index].iter().find(|earlier| earlier.overlaps(later)) {
             let error = Diagnostic::unusable(format!("`{}` and `{}` set the same thing", earlier.name, later.name));
-            return Err(error.help("give all its values to one --vary, with commas between them"));
+            return Err(error.help("give all its values to one --vary, with commas between them").into());
         }
     }
+    Ok(axes)
+}
+
+fn check_count(axes: &[Vec<Setting>]) -> Result<(), Diagnostic> {
     let count = axes.iter().map(Vec::len).fold(1, usize::saturating_mul);
     if count > MOST_COMBINATIONS {
         let message = format!("that makes {count} combinations, and --vary runs {MOST_COMBINATIONS} at most");

@@ -1,11 +1,8 @@
 //! `plimsoll simulate`
 
-mod vary;
-
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use plimsoll_input::Overrides;
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Errors, Region, Seconds, Usd};
@@ -13,11 +10,11 @@ use plimsoll_report::html::{self, Recorder};
 use plimsoll_report::{EventLog, gates, json, markdown, terminal};
 use plimsoll_sim::{Comparison, Gate, Policy, Side, Variant};
 
-use self::vary::Vary;
-use crate::args;
+use crate::args::{self, Input};
 use crate::output;
 use crate::output_file::OutputFile;
 use crate::progress::Bar;
+use crate::vary::{self, Vary};
 
 /// Say what a stack will do under a load, what that will cost, why, and what would cost less
 #[derive(Args)]
@@ -38,17 +35,8 @@ Examples:
   plimsoll simulate scenario.yaml --before old/cluster.yaml --max-wait 5m --format markdown
   plimsoll simulate scenario.yaml --format json --events events.jsonl")]
 pub struct Simulate {
-    /// A scenario, the files and folders of a stack (CloudFormation, CDK, Terraform, AWS CLI JSON), or both
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
-
-    /// Set a parameter or a Terraform variable of the stack; repeat for several
-    #[arg(long = "parameter", value_name = "KEY=VALUE", value_parser = args::parameter)]
-    parameters: Vec<(String, String)>,
-
-    /// Run the tasks of this file (arrival_s,duration_s,cpu,memory_mib,gpu) in place of the scenario's traces
-    #[arg(long, value_name = "CSV")]
-    trace: Option<PathBuf>,
+    #[command(flatten)]
+    input: Input,
 
     /// The policies to compare, the first in full [default: all that can apply, but karpenter-style; with --vary or
     /// --before, ecs]
@@ -75,14 +63,6 @@ pub struct Simulate {
     /// The instance types that policies other than ecs may buy, and the floor [default: the groups' own]
     #[arg(long, value_name = "PATTERNS", value_delimiter = ',', value_parser = args::pattern)]
     types: Option<Vec<TypePattern>>,
-
-    /// How long to simulate, as in 1h30m [default: until the workload is done and the cluster at rest]
-    #[arg(long)]
-    duration: Option<Seconds>,
-
-    /// The same input and seed give the same result [default: the scenario's, else 0]
-    #[arg(long)]
-    seed: Option<u64>,
 
     /// Write every event, and the reason for every decision, to this file as JSON Lines
     #[arg(long, value_name = "FILE")]
@@ -138,11 +118,12 @@ impl Simulate {
 
     /// The stack before the change comes first, as it is; `--vary` is about the present one.
     fn variants(&self) -> Result<Vec<(Variant, Scenario)>, Errors> {
-        let mut variants = vary::variants(plimsoll_input::load(&self.files, &self.overrides())?, &self.vary)?;
+        let overrides = self.input.overrides(self.region.clone(), self.types.clone());
+        let mut variants = vary::variants(plimsoll_input::load(&self.input.files, &overrides)?, &self.vary)?;
         if !self.before.is_empty() {
             variants.iter_mut().for_each(|(variant, _)| variant.side = Some(Side::After));
             let before = Variant { side: Some(Side::Before), ..Variant::default() };
-            let scenario = plimsoll_input::load_before(&self.files, &self.before, &self.overrides());
+            let scenario = plimsoll_input::load_before(&self.input.files, &self.before, &overrides);
             let scenario = scenario.map_err(|errors| before.blame(errors))?;
             variants.insert(0, (before, scenario));
         }
@@ -152,18 +133,6 @@ impl Simulate {
     fn policies(&self) -> &[Policy] {
         let compares_stacks = !self.vary.is_empty() || !self.before.is_empty();
         if self.policies.is_empty() && compares_stacks { &[Policy::Ecs] } else { &self.policies }
-    }
-
-    fn overrides(&self) -> Overrides {
-        Overrides {
-            parameters: self.parameters.iter().cloned().collect(),
-            region: self.region.clone(),
-            seed: self.seed,
-            duration: self.duration,
-            trace: self.trace.clone(),
-            types: self.types.clone(),
-            may_lack_stack: false,
-        }
     }
 }
 
