@@ -48,7 +48,7 @@ pub fn fragment(scenario: &Scenario, all: &[Resource], resource: &Resource, obst
         (false, false) => Writer::new(Syntax::Yaml).entries(&entries),
     };
 
-    let mut why = explanation(obstacle).to_owned();
+    let mut why = explanation(obstacle, resource.id).to_owned();
     for path in gone(&Value::Object(fields), &speller, is_terraform) {
         why += &format!(" Remove `{path}`.");
     }
@@ -59,15 +59,18 @@ pub fn fragment(scenario: &Scenario, all: &[Resource], resource: &Resource, obst
     Fragment { resource: resource.id.to_owned(), file, line, why, text: text + "\n" }
 }
 
-fn explanation(obstacle: Obstacle) -> &'static str {
+fn explanation(obstacle: Obstacle, id: &str) -> &'static str {
     match obstacle {
         Obstacle::Assumed => "No file declares it: plimsoll assumed it. Set this wherever it is really declared.",
         Obstacle::TerraformOutput => {
             "A plan or a state is not edited. Set this in the source, and keep the resource's other arguments. \
              Blocks that repeat replace all of their kind."
         }
+        Obstacle::Shared | Obstacle::Indirect if id.starts_with("module.") => {
+            "A module declares it. Give the module the arguments that lead to this."
+        }
         Obstacle::Shared => {
-            "Its text also stands for other resources, through a module, a loop or an anchor. Set this for it alone."
+            "Its text also stands for other resources, through a nested stack, a loop or an anchor. Set this for it alone."
         }
         Obstacle::Indirect => "The file does not spell these values out. Change what produces them, to give this.",
     }

@@ -46,7 +46,7 @@ pub fn of(
     read: impl FnMut(&str) -> Option<String>,
 ) -> Result<Change, Errors> {
     let after = setting::apply(scenario, settings)?;
-    let all = resource::all(scenario, &after);
+    let all = resource::all(scenario, &after, &setting::edits(scenario, settings)?);
     let sources = Sources::read(&all, read);
     let changed = Vec::from_iter(all.iter().filter(|resource| resource.is_changed()));
     let locators = changed.iter().map(|resource| Locator { sources: &sources, all: &all, resource });
@@ -56,8 +56,7 @@ pub fn of(
     }
 
     let (mut change, mut steps, mut remarks) = (Change::default(), Vec::new(), Vec::new());
-    for (resource, plan) in changed.into_iter().zip(plans) {
-        change.notes.extend(notes::on_generated(resource, &sources));
+    for (resource, plan) in changed.iter().zip(plans) {
         match plan {
             Ok(plan) => {
                 steps.extend(plan.steps.into_iter().map(|step| (resource.id, step)));
@@ -66,8 +65,10 @@ pub fn of(
             Err(obstacle) => change.fragments.push(fragment::fragment(scenario, &all, resource, obstacle)),
         }
     }
+    change.notes.extend(notes::on_generated(&changed, &sources));
     change.notes.extend(notes::on_references(&remarks));
     change.notes.extend(notes::on_images(&scenario.stack, &after.stack));
+    change.notes.extend(changed.iter().flat_map(|resource| notes::on_deploying(resource, &scenario.stack)));
     change.edits = edit::edits(steps);
     change.patch = edit::patch(&change.edits).filter(|_| change.fragments.is_empty());
     Ok(change)

@@ -11,7 +11,10 @@ use plimsoll_tune::setting::Kind;
 use super::locate::{Place, Sources};
 use super::resource::Resource;
 use super::source::Member;
+use super::spelling::Speller;
 use crate::text::list;
+
+const CDK_MARKS: [&str; 3] = ["aws:cdk:path", "/cdk-bootstrap/", "AWS::CDK::Metadata"];
 
 /// The properties of the CDK's constructs, by the start of the path that they set.
 const CDK_PROPERTIES: [(&str, &str); 11] = [
@@ -73,22 +76,55 @@ pub fn on_references(remarks: &[Remark]) -> Vec<String> {
         .collect()
 }
 
-/// For a resource of a template that the CDK wrote.
-pub fn on_generated(resource: &Resource, sources: &Sources) -> Option<String> {
-    let source = sources.get(&resource.position()?.file)?;
-    ["aws:cdk:path", "/cdk-bootstrap/", "AWS::CDK::Metadata"].iter().find(|mark| source.text.contains(**mark))?;
+/// For the resources of templates that the CDK wrote.
+pub fn on_generated(changed: &[&Resource], sources: &Sources) -> Option<String> {
+    let is_generated = |resource: &&&Resource| {
+        let source = resource.position().and_then(|position| sources.get(&position.file));
+        source.is_some_and(|source| CDK_MARKS.iter().any(|mark| source.text.contains(mark)))
+    };
+    let parts = Vec::from_iter(changed.iter().filter(is_generated).map(|resource| in_construct(resource)));
+    let start = "The CDK generates the template, and will overwrite an edit of it. Make the change in the app";
+    (!parts.is_empty()).then(|| format!("{start}: {}.", parts.join("; ")))
+}
+
+fn in_construct(resource: &Resource) -> String {
     let property = |path: String| CDK_PROPERTIES.iter().find(|(start, _)| path.starts_with(start));
     let properties = resource.differences().into_iter().filter_map(|difference| property(difference.path()));
     let properties = Vec::from_iter(BTreeSet::from_iter(properties.map(|(_, property)| format!("`{property}`"))));
     let construct = match resource.kind {
+        _ if properties.is_empty() => return format!("in the construct behind {}", resource.id),
         Kind::Template => "LaunchTemplate or AutoScalingGroup",
         Kind::Group => "AutoScalingGroup",
-        Kind::Provider if !properties.is_empty() => "AsgCapacityProvider",
-        Kind::Service => "service",
-        _ => "construct",
+        Kind::Provider => "AsgCapacityProvider",
+        _ => "service",
     };
-    let what = if properties.is_empty() { "make this change".to_owned() } else { format!("set {}", list(&properties)) };
-    Some(format!("The CDK generates {}, so {what} on the {construct} behind {}.", source.name, resource.id))
+    format!("{} of the {construct} behind {}", list(&properties), resource.id)
+}
+
+/// What would keep a change from reaching a stack that is already deployed.
+pub fn on_deploying(resource: &Resource, stack: &Stack) -> Vec<String> {
+    let (id, ignored) = (resource.id, resource.origin.handling.ignored_changes.iter().flatten());
+    let speller = Speller::new(stack, resource, resource.origin.handling.dialect);
+    let keys = Vec::from_iter(resource.changed_fields().keys().map(|field| speller.key(field)));
+    let ignored = ignored.filter(|key| *key == "all" || keys.contains(key));
+    let mut notes = Vec::from_iter(ignored.map(|key| {
+        format!("`ignore_changes` of {id} has `{key}`, so Terraform will not make that change to what is deployed.")
+    }));
+    let name = resource.before["launch_template_name"].as_str().filter(|_| resource.kind == Kind::Template);
+    let updates_default = resource.before["unmodelled"]["update_default_version"] == true;
+    let takes_default = |group: &&Declared<Group>| {
+        let mixed = group.mixed_instances_policy.as_ref().map(|it| &it.launch_template.launch_template_specification);
+        let is_written = group.origin.fields.keys().any(|path| path.ends_with(".version"));
+        mixed.or(group.launch_template.as_ref()).is_some_and(|used| {
+            Some(used.launch_template_name.as_str()) == name
+                && (!is_written || used.version.as_deref() == Some("$Default"))
+        })
+    };
+    let groups = stack.groups.iter().filter(|group| group.origin.position.is_some() && !updates_default);
+    notes.extend(groups.filter(takes_default).map(|group| {
+        format!("{} launches the default version of {id}, so make the new version the default.", group.id)
+    }));
+    notes
 }
 
 /// For each group whose new types cannot boot the image of its old ones.

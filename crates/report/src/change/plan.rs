@@ -74,10 +74,6 @@ fn find<'a>(
     difference: &Difference,
 ) -> Result<(Place<'a>, Speller<'a>), Obstacle> {
     let resource = locator.resource;
-    // The model has the name of an override's own launch template, and not the file's way to refer to it.
-    if difference.value.as_array().into_iter().flatten().any(|it| !it["launch_template_specification"].is_null()) {
-        return Err(Obstacle::Indirect);
-    }
     // What a scenario says of one of the stack's services counts for more than the stack.
     let written = resource.origin.locate(difference.path().split('.').next().unwrap_or_default());
     let scenario_file = scenario.origin.position.as_ref().map(|position| &position.file);
@@ -88,7 +84,11 @@ fn find<'a>(
     }
     let dialect = resource.origin.handling.dialect.filter(|_| in_scenario.is_none());
     let mut speller = Speller::new(&scenario.stack, resource, dialect);
-    let source = locator.sources.get(&position.file).ok_or(Obstacle::Indirect)?;
+    let source = locator
+        .sources
+        .get(&position.file)
+        .filter(|_| speller.can_refer(&difference.value))
+        .ok_or(Obstacle::Indirect)?;
     let mut place = match source.is_hcl {
         true => locator.in_block(source, difference, &speller),
         false => locator.in_document(source, difference, &speller),
@@ -154,11 +154,8 @@ impl<'a> Site<'a> {
         // The resource's own keys are harmless, but a launch template has user data, and a literal any neighbour.
         let depth = self.differences.first().map_or(0, |it| it.parent.split_terminator('.').count());
         let own = if source.is_hcl { 1 } else { trail.len().saturating_sub(depth + 1) };
-        let harmless = match kind == Kind::Template || literal.is_some() {
-            true => trail.iter().rev().take(1).flat_map(|it| &it.children).find(|it| it.span.end == splice.0.end),
-            false => trail.get(own).copied(),
-        };
-        let harmless = harmless.map_or(splice.0.clone(), |it| it.span.start.min(splice.0.start)..it.span.end);
+        let own = trail.get(own).filter(|_| kind != Kind::Template && literal.is_none());
+        let harmless = own.map_or(&splice.0, |own| &own.span).clone();
         Step { source, splice, within: within.collect(), harmless, users: *users }
     }
 

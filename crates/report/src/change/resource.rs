@@ -27,15 +27,22 @@ pub struct Difference {
     pub value: Value,
 }
 
-/// All of them, changed or not.
-pub fn all<'a>(before: &'a Scenario, after: &Scenario) -> Vec<Resource<'a>> {
+/// All of them, changed or not. Of `after`, only the fields that `edits` reach count: the rest of what differs is
+/// worked out from those, as it will be again from the edited files.
+pub fn all<'a>(before: &'a Scenario, after: &Scenario, edits: &[setting::Edit]) -> Vec<Resource<'a>> {
     let resource = |it: setting::Resource| {
-        let [old, new] = [before, after].map(|scenario| {
-            let mut fields = it.json(scenario);
-            // It follows from the image, and no file has a key for it.
-            fields.as_object_mut().map(|fields| fields.remove("image_architecture"));
-            fields
-        });
+        let (old, mut new) = (it.json(before), it.json(after));
+        let mut set = Vec::from_iter(
+            edits.iter().filter(|edit| edit.resource == it).flat_map(|edit| edit.path.split('.').next()),
+        );
+        set.extend(set.contains(&MIXED_POLICY).then_some("launch_template"));
+        // No file has a key for it.
+        set.retain(|field| *field != "image_architecture");
+        for (field, value) in
+            new.as_object_mut().into_iter().flatten().filter(|(field, _)| !set.contains(&field.as_str()))
+        {
+            value.clone_from(&old[field]);
+        }
         let mut resource =
             Resource { kind: it.kind, id: it.id(before), origin: it.origin(before), before: old, after: new };
         resource.state_on_demand_share();

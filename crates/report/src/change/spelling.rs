@@ -81,6 +81,18 @@ impl<'a> Speller<'a> {
         (self.key(field), special.unwrap_or_else(|| self.value(value)))
     }
 
+    /// Whether the file can be told of each resource that a list names. The model's name may be only a stand-in.
+    pub fn can_refer(&self, list: &Value) -> bool {
+        let is_named = |name: &str| {
+            self.stack.provider(name).is_none_or(|it| !it.has_stand_in_name || it.origin.position.is_none())
+        };
+        let can_name =
+            |name| self.vocabulary == Vocabulary::Scenario || is_named(name) || self.provider(name).is_some();
+        list.as_array().into_iter().flatten().all(|item| {
+            item["launch_template_specification"].is_null() && item["capacity_provider"].as_str().is_none_or(can_name)
+        })
+    }
+
     fn value(&self, value: &Value) -> Fresh {
         match value {
             Value::Object(fields) => {

@@ -43,7 +43,7 @@ impl<'a> Holder<'a> {
                 Some('\'') => format!("'{}'", text.replace('\'', "''")),
                 _ => self.writer.value(value),
             };
-            return (old.value..old.span.end, quoted);
+            return (old.span.clone(), self.source.text[old.span.start..old.value].to_owned() + &quoted);
         }
         let is_inline =
             |member: &Member| member.is_flow() && !member.is_computed && self.is_one_line(member.span.clone());

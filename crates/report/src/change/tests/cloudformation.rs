@@ -168,7 +168,7 @@ fn flow_style_stays_and_user_data_on_the_same_line_is_not_shown() {
     assert_eq!(
         Vec::from_iter(change.edits.iter().map(|edit| edit.new.trim())),
         [
-            "c5.xlarge",
+            "InstanceType: c5.xlarge",
             "PlacementStrategies: [{Type: binpack, Field: cpu}]",
             "ManagedScaling: {InstanceWarmupPeriod: 45, Status: ENABLED}"
         ]
@@ -198,4 +198,53 @@ fn text_that_an_anchor_shares_is_edited_only_if_all_its_users_change() {
     let text = &project.change("hosts.target-capacity=70").fragments[0].text;
     assert_eq!(text, "AutoScalingGroupProvider:\n  ManagedScaling:\n    TargetCapacity: 70\n");
     assert_eq!(project.paste("hosts.target-capacity=70 other.target-capacity=70").edits.len(), 1);
+}
+
+#[test]
+fn zones_that_follow_from_the_types_are_not_written() {
+    let text = TEMPLATE.replace("AvailabilityZones: [us-east-1a, us-east-1b]", "VPCZoneIdentifier: [a, b, c, d, e]");
+    let project = project(&text.replace("m5.large", "m4.large"));
+    let (before, change) = (project.load(), project.paste("hosts.instance-type=c5.xlarge"));
+    assert_ne!(before.stack.groups[0].availability_zones, project.load().stack.groups[0].availability_zones);
+    assert_eq!(change.edits.len(), 1);
+}
+
+#[test]
+fn a_provider_with_no_name_in_another_template_is_not_written_by_its_logical_id() {
+    let (rest, provider) = TEMPLATE.split_at(TEMPLATE.find("  hosts:").unwrap());
+    let rest = rest.replace("!Ref hosts", "!ImportValue hosts");
+    let provider = format!("Resources:\n{provider}Outputs:\n  Name: {{Value: !Ref hosts, Export: {{Name: hosts}}}}\n");
+    let files =
+        [("s.yaml", "stack: [a.yaml, b.yaml]"), ("a.yaml", &rest), ("b.yaml", &provider.replace("!Ref Group", "g"))];
+    let project = Project::new(&files);
+    let name = project.load().stack.providers[0].name.clone();
+    let change = project.change(&format!("web.strategy={name}:1"));
+    assert_eq!((change.edits.len(), change.fragments.len()), (0, 1));
+}
+
+#[test]
+fn yaml_as_people_write_it_takes_settings() {
+    let scaling = "\n          Status: ENABLED\n          TargetCapacity: 100";
+    let placement = "PlacementStrategies:\n        - Type: binpack\n          Field: memory";
+    let texts = [
+        format!(
+            "\u{feff}---\n# Hosts\n{}...\n",
+            TEMPLATE
+                .replace("  ", "    ")
+                .replace("-  ", "- ")
+                .replace("  Field", "Field")
+                .replace("  Weight", "Weight")
+        ),
+        TEMPLATE.replace(scaling, " {}").replace(placement, "PlacementStrategies:"),
+        TEMPLATE.replace(scaling, "  # none").replace(placement, "ServiceName: >-\n        web\n\n    # The end"),
+        TEMPLATE.replace(
+            scaling,
+            " {\n          Status: ENABLED,  # on\n          'TargetCapacity' : \"100\",\n          }",
+        ),
+        TEMPLATE.replace(scaling, "\n          <<: {Status: ENABLED, TargetCapacity: 100}"),
+        TEMPLATE.replace(placement, "PlacementStrategies: !Ref AWS::NoValue").replace(scaling, " !Ref AWS::NoValue"),
+    ];
+    for text in texts {
+        all_paste(&[("stack.yaml", &text)], &[OF_GROUPS[11], OF_GROUPS[12]]);
+    }
 }

@@ -80,6 +80,14 @@ fn every_setting_pastes_into_the_requests_of_the_api() {
 }
 
 #[test]
+fn a_distribution_on_its_own_takes_settings() {
+    let files = [("d.yaml", "on-demand-base-capacity: 2\nspot-allocation-strategy: lowest-price\n")];
+    let change = Project::new(&files).paste("standalone.on-demand-base=1 standalone.on-demand-percentage=20");
+    let new = String::from_iter(change.edits.iter().map(|edit| edit.new.as_str()));
+    assert_eq!(new, "on-demand-base-capacity: 1\non-demand-percentage-above-base-capacity: 20\n");
+}
+
+#[test]
 fn what_a_scenario_says_is_changed_in_the_scenario() {
     let scenario = "\
 stack: [stack.yaml]

@@ -56,7 +56,6 @@ fn settings_paste_into_real_templates_and_terraform() {
     let Some(inputs) = shared("inputs") else { return };
     let files = ["cloudformation", "cdk"].iter().flat_map(|folder| fs::read_dir(inputs.join(folder)).unwrap());
     let files = files.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|it| it != "md"));
-    let mut edited = 0;
     for path in files.chain([inputs.join("terraform/main.tf")]) {
         let (name, text) = (path.file_name().unwrap().to_str().unwrap(), fs::read_to_string(&path).unwrap());
         let project = Project::new(&[(name, &text)]);
@@ -65,13 +64,10 @@ fn settings_paste_into_real_templates_and_terraform() {
         for settings in trials(&scenario) {
             fs::write(project.path(name), &text).unwrap();
             let change = project.paste_settings(&scenario, &settings);
-            println!("{}", project.shown(&change));
             edits += change.edits.len();
         }
-        println!("== {name} {edits}");
-        edited += usize::from(edits > 0);
+        assert!(edits > 0, "{name}");
     }
-    assert!(edited >= 17, "{edited}");
 }
 
 #[test]
@@ -81,8 +77,8 @@ fn a_generated_template_names_the_properties_of_its_constructs() {
     let provider = &scenario.stack.providers[0].id;
     let words = format!("{provider}.target-capacity=70 {provider}.min-size=1");
     let notes = super::change(&scenario, &settings(&scenario, &words)).notes.concat();
-    assert!(notes.contains("set `targetCapacityPercent` on the AsgCapacityProvider"), "{notes}");
-    assert!(notes.contains("set `minCapacity` on the AutoScalingGroup"), "{notes}");
+    assert!(notes.contains("`targetCapacityPercent` of the AsgCapacityProvider"), "{notes}");
+    assert!(notes.contains("`minCapacity` of the AutoScalingGroup"), "{notes}");
 }
 
 #[test]

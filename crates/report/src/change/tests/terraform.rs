@@ -190,3 +190,42 @@ fn terraform_in_json_takes_settings() {
             "auto_scaling_group_arn": "${aws_autoscaling_group.hosts.arn}", "managed_scaling": {"status": "ENABLED"}}]}}}});
     all_paste(&[("main.tf.json", &format!("{source:#}"))], &OF_GROUPS[..8]);
 }
+
+#[test]
+fn a_downloaded_module_is_never_edited() {
+    let call = TWO_MODULES[..TWO_MODULES.find("\nmodule").unwrap()].replace("./pool", "example/pool/aws");
+    let manifest = r#"{"Modules": [{"Key": "a", "Dir": ".terraform/modules/a"}]}"#;
+    let module = ".terraform/modules/a/main.tf";
+    let project = Project::new(&[("main.tf", &call), (".terraform/modules/modules.json", manifest), (module, POOL)]);
+    project.paste("a.target-capacity=70");
+    assert_eq!(project.text(module), POOL);
+    let change = project.change("a.warmup=45");
+    assert!(change.edits.is_empty() && change.fragments[0].why.starts_with("A module declares it"), "{change:?}");
+}
+
+#[test]
+fn what_keeps_a_change_from_a_deployed_stack_is_named() {
+    let notes =
+        |text: &str| Project::new(&[("main.tf", text)]).change("hosts.instance-type=c5.large hosts.min-size=1").notes;
+    assert_eq!(notes(SOURCE).len(), 1);
+    let text = SOURCE.replace("    version = \"$Latest\"\n  }", "  }\n  lifecycle { ignore_changes = [min_size] }");
+    let found = notes(&text).concat();
+    assert!(found.contains("has `min_size`") && found.contains("launches the default version"), "{found}");
+    let text = text.replace("  image_id ", "  update_default_version = true\n  image_id ");
+    assert!(!notes(&text).concat().contains("default version"));
+}
+
+#[test]
+fn modules_in_the_style_of_the_community_are_edited_where_their_values_are_given() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../input/tests/fixtures/modules");
+    let modules = ["autoscaling", "ecs", "ecs/modules/cluster", "ecs/modules/service", "network"];
+    let names = ["main.tf".into(), "user-data.sh.tftpl".into()]
+        .into_iter()
+        .chain(modules.map(|it| format!("modules/{it}/main.tf")));
+    let files = Vec::from_iter(names.map(|name| (std::fs::read_to_string(root.join(&name)).unwrap(), name)));
+    let project = Project::new(&Vec::from_iter(files.iter().map(|(text, name)| (name.as_str(), text.as_str()))));
+    let change = project.paste(
+        "steady.instance-type=c5.large steady.target-capacity=70 spot.max-step=5 api.strategy=spot:4+steady:1:2",
+    );
+    assert!(change.edits.iter().all(|edit| edit.file.ends_with(&*project.path("main.tf").to_string_lossy())));
+}
