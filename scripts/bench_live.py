@@ -110,7 +110,8 @@ def fill(server: Server, instances: int) -> None:
     resize(0)
     settings = {"autoScalingGroupArn": "hosts", "managedScaling": {"status": "ENABLED"}}
     server.ecs("CreateCapacityProvider", name="hosts", autoScalingGroupProvider=settings)
-    providers = {"capacityProviders": ["hosts"], "defaultCapacityProviderStrategy": [{"capacityProvider": "hosts"}]}
+    strategy = [{"capacityProvider": "hosts", "weight": 1}]
+    providers = {"capacityProviders": ["hosts"], "defaultCapacityProviderStrategy": strategy}
     server.ecs("PutClusterCapacityProviders", cluster=CLUSTER, **providers)
     resize(instances - instances * IDLE_PERCENT // 100)
     server.advance(600)
