@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use plimsoll_model::{Seconds, Time};
+use plimsoll_model::{Seconds, Time, Usd};
 use plimsoll_sim::{Amount, InstanceRecord, Run};
 use serde::{Serialize, Serializer};
 
 use super::charts::Chart;
 use super::record::{Curve, Lane, Note, Recording};
+use crate::terminal::precisely;
 use crate::text::{count, roughly};
 
 #[derive(Default, Serialize)]
@@ -57,12 +58,16 @@ impl Data {
             0 => "never ran a task".to_owned(),
             tasks => format!("{}; busy for {}", count(tasks, "task"), roughly(instance.busy)),
         };
+        let cost = match instance.cost {
+            Usd::ZERO if lane.was_interrupted => "nothing, as EC2 took it back in its first hour".to_owned(),
+            cost => precisely(cost),
+        };
         PackedLane(
             id.clone(),
             self.kinds.place(kind),
             instance.launched,
             instance.terminated.unwrap_or(Time::ZERO + run.duration),
-            self.texts.place(crate::terminal::precisely(instance.cost)),
+            self.texts.place(cost),
             self.texts.place(work),
             lane.skipped,
             points(&lane.fill, f64::round),

@@ -18,7 +18,7 @@ macro_rules! joined {
 }
 
 const TEMPLATES: &[(&str, &str)] =
-    templates!("page.html", "elements.html", "table.html", "findings.html", "timeline.html");
+    templates!("page.html", "elements.html", "table.html", "findings.html", "fleet.html", "timeline.html");
 const STYLES: &str = joined!("page.css", "timeline.css");
 /// One module, so that its files share their names and need no imports.
 const SCRIPT: &str =
@@ -43,7 +43,7 @@ pub struct Document {
 #[derive(Serialize)]
 pub(super) struct Section {
     title: String,
-    elements: Vec<Element>,
+    pub elements: Vec<Element>,
 }
 
 impl Section {

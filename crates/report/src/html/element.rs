@@ -3,6 +3,7 @@
 use anstyle::Style;
 use serde::Serialize;
 
+use super::cluster::Instance;
 use super::findings::Entry;
 use super::timeline::Timeline;
 use crate::terminal::{ALARMING, Block, FAINT, Page};
@@ -20,6 +21,7 @@ pub(super) enum Element {
     // Each of these has a template of its name.
     Table(Table),
     Findings(Vec<Entry>),
+    Fleet(Vec<Instance>),
     Timeline(Timeline),
 }
 

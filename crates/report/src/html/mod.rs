@@ -4,6 +4,7 @@
 
 mod answer;
 mod charts;
+mod cluster;
 mod data;
 mod document;
 mod element;
@@ -13,6 +14,7 @@ mod record;
 mod simulation;
 mod timeline;
 
+pub use cluster::{Cluster, Fleet, Instance, cluster};
 pub use document::Document;
 pub use record::Recorder;
 pub use simulation::simulation;

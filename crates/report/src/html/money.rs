@@ -1,6 +1,6 @@
 //! Where the money went, and how the capacity was bought.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter::once;
 
 use plimsoll_model::{Purchase, Usd};
@@ -11,6 +11,8 @@ use super::element::{Element, Look, Table};
 use super::timeline::Shown;
 use crate::terminal::{Page, precisely, visible_parts};
 use crate::text::percent;
+
+type Spending = BTreeMap<Purchase, Usd>;
 
 /// `table` has a column for each of `shown`, and ends with the cost.
 pub(super) fn parts(shown: &[Shown], table: Page, differences: Page) -> Section {
@@ -34,29 +36,41 @@ fn signed_bar(amount: Usd) -> (Look, f64) {
     (if amount < Usd::ZERO { Look::Hatched } else { Look::Solid }, amount.dollars().abs())
 }
 
-pub(super) fn mix(shown: &[Shown]) -> Section {
-    let mut options = BTreeSet::from([Purchase::OnDemand, Purchase::Spot]);
-    options.extend(shown.iter().flat_map(|it| it.run.cost_by_purchase.keys()));
-    let cost = |it: &Shown, option| it.run.cost_by_purchase.get(option).copied().unwrap_or_default();
-    let row = |it: &Shown| {
-        let whole = it.run.cost_by_purchase.values().copied().sum::<Usd>().dollars();
-        let cells = options.iter().map(|option| match cost(it, option) {
+pub(super) fn mix_of_runs(shown: &[Shown]) -> Section {
+    let rows = shown.iter().map(|it| (it.label.as_str(), it.run.cost_by_purchase.clone()));
+    mix(&Vec::from_iter(rows), "By cost, without fees and storage.")
+}
+
+/// Each row is a name, and what it spends on each purchase option.
+pub(super) fn mix(rows: &[(&str, Spending)], basis: &str) -> Section {
+    let used = BTreeSet::from_iter(rows.iter().flat_map(|(_, spending)| spending.keys().copied()));
+    let elements = match Vec::from_iter(&used).as_slice() {
+        [] => Vec::new(),
+        [Purchase::OnDemand] => vec![Element::paragraph("All capacity is On-Demand. None is Spot.")],
+        _ => {
+            let options = &used | &BTreeSet::from([Purchase::OnDemand, Purchase::Spot]);
+            let key = Element::Key(options.iter().map(|option| (look(*option), option.to_string())).collect());
+            vec![Element::paragraph(basis), Element::Table(mix_table(rows, &options)), key]
+        }
+    };
+    Section::new("On-Demand and Spot", elements)
+}
+
+fn mix_table(rows: &[(&str, Spending)], options: &BTreeSet<Purchase>) -> Table {
+    let cost = |spending: &Spending, option| spending.get(option).copied().unwrap_or_default();
+    let row = |(name, spending): &(&str, Spending)| {
+        let whole = spending.values().copied().sum::<Usd>().dollars();
+        let cells = options.iter().map(|option| match cost(spending, option) {
             Usd::ZERO => "-".to_owned(),
             cost => format!("{} ({})", precisely(cost), percent(cost.dollars() / whole)),
         });
-        once(it.label.clone()).chain(cells).collect()
+        once((*name).to_owned()).chain(cells).collect()
     };
     let header = once(String::new()).chain(options.iter().map(ToString::to_string)).collect();
-    let mut table = Table::new(once(header).chain(shown.iter().map(row)));
-    let bar = |it| Vec::from_iter(options.iter().map(|option| (look(*option), cost(it, option).dollars())));
-    table.add_bars(&Vec::from_iter(shown.iter().map(bar)));
-    let elements = if shown.iter().flat_map(|it| it.run.cost_by_purchase.keys()).all(|it| *it == Purchase::OnDemand) {
-        vec![Element::paragraph("All capacity is On-Demand. None is Spot.")]
-    } else {
-        let key = Element::Key(options.iter().map(|option| (look(*option), option.to_string())).collect());
-        vec![Element::paragraph("By cost, without fees and storage."), Element::Table(table), key]
-    };
-    Section::new("On-Demand and Spot", elements)
+    let mut table = Table::new(once(header).chain(rows.iter().map(row)));
+    let bar = |spending| Vec::from_iter(options.iter().map(|option| (look(*option), cost(spending, option).dollars())));
+    table.add_bars(&Vec::from_iter(rows.iter().map(|(_, spending)| bar(spending))));
+    table
 }
 
 fn look(purchase: Purchase) -> Look {

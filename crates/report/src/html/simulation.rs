@@ -31,7 +31,7 @@ pub fn simulation(scenario: &Scenario, comparison: &Comparison, recorder: &Recor
         sections: vec![
             timeline,
             money::parts(&shown, excerpts::floor_to_cost(runs), excerpts::differences(runs)),
-            money::mix(&shown),
+            money::mix_of_runs(&shown),
             findings::section(checked),
             findings::assumptions(runs.iter().flat_map(|run| &run.notes), &excerpts::always_assumed()),
             summarised,

@@ -1,6 +1,8 @@
 //! `plimsoll inspect`
 
+mod page;
 mod text;
+mod wording;
 
 use std::path::PathBuf;
 
@@ -39,14 +41,20 @@ pub struct Inspect {
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
 
+    /// Write a report to this file, as one page that works offline
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
     #[command(flatten)]
     live: Live,
 }
 
 impl Inspect {
     pub fn run(self) -> Result<(), Errors> {
+        let page = self.html.as_deref().map(|path| OutputFile::create(path, &[])).transpose()?;
         let (inspection, files) = self.live.run(async |aws| self.look(&aws).await)?;
         OutputFile::save_all(&files, &[])?;
+        page.map(|file| file.keep_page(page::page(&inspection))).transpose()?;
         output::diagnostics(&inspection.notes);
         output::diagnostics(&inspection.checked.unchecked);
         match self.live.format {

@@ -12,7 +12,8 @@ function describeInstance(lane, time, resource, select) {
     ["Type", `${lane.type}, ${lane.purchase}, ${lane.zone}`],
     ["Provider", lane.provider],
     ["Registers", lane.size],
-    ["Cost", `${lane.cost} at ${lane.rate}`],
+    ["Price", lane.rate],
+    ["Cost", lane.cost],
     ["Work", lane.work],
     [`At ${clock(time)}`, stateOf(lane, time, resource)],
   ].filter(([, text]) => text);

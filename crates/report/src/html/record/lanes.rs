@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use plimsoll_cloud::ec2::InstanceId;
+use plimsoll_cloud::ec2::{Ending, InstanceId};
 use plimsoll_cloud::ecs::Host;
 use plimsoll_model::{Resources, Seconds, Time};
 
@@ -20,6 +20,8 @@ const FEWEST_NOTES_EACH: usize = 4;
 pub struct Lane {
     launched: Time,
     ended: Option<Time>,
+    /// EC2 took it back.
+    pub was_interrupted: bool,
     pub fill: Fill,
     pub notes: Vec<Note>,
     /// How many notes are missing from the middle of `notes`.
@@ -48,7 +50,10 @@ impl Lanes {
     pub fn open(&mut self, id: InstanceId, now: Time) {
         let mut fill = Fill::new(now, self.grain);
         fill.set(now, IN_NO_CLUSTER);
-        self.all.insert(id, Lane { launched: now, ended: None, fill, notes: Vec::new(), skipped: 0 });
+        self.all.insert(
+            id,
+            Lane { launched: now, ended: None, was_interrupted: false, fill, notes: Vec::new(), skipped: 0 },
+        );
     }
 
     pub fn measure(&mut self, id: InstanceId, now: Time, host: Option<&Host>) {
@@ -72,10 +77,11 @@ impl Lanes {
         }
     }
 
-    pub fn close(&mut self, id: InstanceId, now: Time) {
+    pub fn close(&mut self, id: InstanceId, now: Time, ending: Ending) {
         let Some(lane) = self.all.get_mut(&id).filter(|lane| lane.ended.is_none()) else { return };
         self.points -= lane.fill.points().len();
         lane.close(now);
+        lane.was_interrupted = ending == Ending::Interrupted;
         self.points += lane.fill.points().len();
         self.ended += 1;
         // With some slack, so that this is not done for every instance.
@@ -159,7 +165,7 @@ mod tests {
         for index in 0..1000 {
             let (id, start) = (InstanceId(index), u64::from(index) * 100);
             lanes.open(id, Time(start));
-            lanes.close(id, Time(start + if index % 125 == 7 { 90 } else { 10 }));
+            lanes.close(id, Time(start + if index % 125 == 7 { 90 } else { 10 }), Ending::Requested);
             assert!(lanes.all.len() <= 10);
         }
         lanes.finish(Time(100_000));

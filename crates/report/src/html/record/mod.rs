@@ -158,7 +158,9 @@ impl Recording {
                 return self.lanes.open(instance, now);
             }
             Event::Ecs(ecs::Event::ManagedInstanceLaunched(ref it)) => return self.lanes.open(it.instance, now),
-            Event::Ec2(ec2::Event::InstanceTerminated { instance, .. }) => return self.lanes.close(instance, now),
+            Event::Ec2(ec2::Event::InstanceTerminated { instance, reason, .. }) => {
+                return self.lanes.close(instance, now, reason);
+            }
             Event::Ecs(ecs::Event::Metric { ref provider, reservation, reason }) => {
                 return self.measure_metric(now, provider, [reservation, reason.target].map(f64::from));
             }
