@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::data::{Figure, points};
 use super::element::Look;
 use super::record::{Curve, Recording};
+use crate::terminal::scales_by_metric;
 
 /// A waiting crowd takes the metric into the thousands, which would flatten its course around the target.
 const METRIC_CEILING: u32 = 300;
@@ -54,10 +55,13 @@ pub(super) fn all(run: &Run, recording: &Recording) -> Vec<Chart> {
 
 fn metric(provider: &ProviderName, curve: &Curve<2>, policy: Policy) -> Chart {
     let series = [("metric", 0, Look::Line), ("target", 1, Look::Dashed)];
-    let acts = matches!(policy, Policy::Ecs | Policy::PlimsollAssist);
     Chart {
         unit: "needed ÷ in service × 100",
-        remark: if acts { "" } else { "ECS still publishes it, but under this policy the controller decides." },
+        remark: if scales_by_metric(policy) {
+            ""
+        } else {
+            "ECS still publishes it, but under this policy the controller decides."
+        },
         ceiling: Some(METRIC_CEILING),
         ..Chart::new(&format!("CapacityProviderReservation of {provider}"), curve, series)
     }
@@ -83,7 +87,7 @@ impl Chart {
         Self {
             title: title.to_owned(),
             series: series.map(|(label, level, look)| Series { label, level, look }).into(),
-            points: points(curve, |mean| (mean * 100.0).round() / 100.0),
+            points: points(curve, |mean| if mean < 100.0 { (mean * 100.0).round() / 100.0 } else { mean.round() }),
             grain: curve.grain(),
             ..Self::default()
         }

@@ -12,8 +12,7 @@ const MOST_PROVIDERS: usize = 2;
 pub(super) fn draw(page: &mut Page, run: &Run) {
     let has_metric = |timeline: &[ProviderRow]| timeline.iter().any(|row| row.reservation.is_some());
     let providers: Vec<_> = run.providers.iter().filter(|provider| has_metric(&provider.timeline)).collect();
-    let metric_scales = matches!(run.policy, Policy::Ecs | Policy::PlimsollAssist);
-    if !metric_scales || providers.len() > MOST_PROVIDERS {
+    if !scales_by_metric(run.policy) || providers.len() > MOST_PROVIDERS {
         return;
     }
     for provider in providers {
@@ -28,6 +27,10 @@ pub(super) fn draw(page: &mut Page, run: &Run) {
             page.drawn(&format!("{time:>9}{metric:>8}{desired:>9}{instances:>11}{running:>9}{waiting:>9}  {remark}"));
         }
     }
+}
+
+pub(crate) fn scales_by_metric(policy: Policy) -> bool {
+    matches!(policy, Policy::Ecs | Policy::PlimsollAssist)
 }
 
 /// Rows with their predecessors: all of them if they are few, or else those in which the scaling changed.

@@ -98,10 +98,10 @@ impl Observer for Recorder {
     }
 
     fn event(&mut self, time: Time, event: &Event, cloud: &Cloud) {
-        let now = time - self.settle;
+        let (now, policy) = (time - self.settle, self.policy);
         let recording = self.current();
         recording.measure(now, event, cloud);
-        let Some((topic, title)) = topics::of_event(event) else { return };
+        let Some((topic, title)) = topics::of_event(event, policy) else { return };
         let note = || {
             let (subject, why) = (topics::subject(event).into(), event.why().unwrap_or_default().into());
             Note { time, title, subject, why }

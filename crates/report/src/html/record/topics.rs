@@ -5,8 +5,9 @@ use plimsoll_cloud::ec2::{self, Ending, InstanceId};
 use plimsoll_cloud::ecs::{self, Decision, Drain, Stop, Verdict};
 use plimsoll_cloud::{Event, policies};
 use plimsoll_model::Seconds;
-use plimsoll_sim::Step;
+use plimsoll_sim::{Policy, Step};
 
+use crate::terminal::scales_by_metric;
 use crate::text::count;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,8 +20,9 @@ pub enum Topic {
 type Filing = Option<(Topic, &'static str)>;
 
 /// `None` for what decides nothing, or only carries out a decision that is listed already.
-pub fn of_event(event: &Event) -> Filing {
+pub fn of_event(event: &Event, policy: Policy) -> Filing {
     match event {
+        Event::Ecs(ecs::Event::Metric { .. }) if !scales_by_metric(policy) => None,
         Event::Ec2(event) => of_ec2(event),
         Event::AutoScaling(event) => of_group(event),
         Event::Ecs(event) => of_ecs(event),
