@@ -27,6 +27,16 @@ impl OutputFile {
         Ok(Self { path: real, writer: BufWriter::new(file), temporary })
     }
 
+    /// Refuses to be the same file as another output, as one would replace the other.
+    pub fn apart_from<'a>(self, others: impl IntoIterator<Item = &'a PathBuf>) -> Result<Self, Diagnostic> {
+        let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        match others.into_iter().find(|other| self.temporary.is_some() && real(other) == real(&self.path)) {
+            Some(other) => Err(Diagnostic::unusable(format!("{} is named for two outputs", other.display()))
+                .help("give each its own file")),
+            None => Ok(self),
+        }
+    }
+
     /// Each file's path and text. No file is replaced until all are written.
     pub fn save_all(files: &[(PathBuf, String)], inputs: &[PathBuf]) -> Result<(), Diagnostic> {
         let written = files.iter().map(|(path, text)| Self::create(path, inputs)?.with(text));

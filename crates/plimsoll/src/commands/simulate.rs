@@ -93,11 +93,12 @@ impl Simulate {
         let variants = self.variants()?;
         let inputs = Vec::from_iter(variants.iter().flat_map(|(_, scenario)| scenario.files.clone()));
         let mut events = self.events.as_deref().map(|path| OutputFile::create(path, &inputs)).transpose()?;
-        let page = self.html.as_deref().map(|path| OutputFile::create(path, &inputs)).transpose()?;
+        let page = self.html.as_deref().map(|path| OutputFile::create(path, &inputs)?.apart_from(&self.events));
+        let page = page.transpose()?;
         // The page is about the stack as it is now.
         let (_, scenario) = &variants[usize::from(!self.before.is_empty())];
-        let runs = variants.len() * if self.policies().is_empty() { Policy::ALL.len() } else { self.policies().len() };
-        let mut recorder = page.is_some().then(|| Recorder::new(scenario, runs));
+        let policies = if self.policies().is_empty() { Policy::ALL.len() } else { self.policies().len() };
+        let mut recorder = page.is_some().then(|| Recorder::new(&variants, policies));
         let mut comparison = compare(&variants, self.policies(), events.as_mut(), &mut recorder)?;
         let gates = self.max_cost.map(Gate::MaxCost).into_iter().chain(self.max_wait.map(Gate::MaxWait));
         comparison.verdicts = plimsoll_sim::judge(&comparison.runs, &Vec::from_iter(gates));

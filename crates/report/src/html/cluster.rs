@@ -112,7 +112,7 @@ fn mix(fleets: &[Fleet]) -> Section {
                 None => unknown += 1,
             }
         }
-        (fleet.name.as_str(), costs)
+        (fleet.name.clone(), costs)
     }));
     let mut section = money::mix(&rows, "By cost a month, at this moment's prices.");
     let left_out = || format!("That leaves out {}, whose price is not known.", count(unknown, "instance"));

@@ -87,11 +87,6 @@ impl Element {
         elements
     }
 
-    /// The same, for a place that has a heading of its own.
-    pub fn body_of(page: Page) -> Vec<Self> {
-        Self::all_of(page).into_iter().skip_while(|element| matches!(element, Self::Heading(_))).collect()
-    }
-
     pub fn first_table(elements: &mut [Self]) -> Option<&mut Table> {
         elements.iter_mut().find_map(|element| if let Self::Table(table) = element { Some(table) } else { None })
     }

@@ -8,27 +8,23 @@ use plimsoll_sim::Run;
 
 use super::document::Section;
 use super::element::{Element, Look, Table};
-use super::timeline::Shown;
-use crate::terminal::{Page, precisely, visible_parts};
+use crate::terminal::{excerpts, precisely};
 use crate::text::percent;
 
 type Spending = BTreeMap<Purchase, Usd>;
 
-/// `table` has a column for each of `shown`, and ends with the cost.
-pub(super) fn parts(shown: &[Shown], table: Page, differences: Page) -> Section {
-    let mut elements = Element::body_of(table);
-    if let Some(table) = Element::first_table(&mut elements) {
-        table.header = once(String::new()).chain(shown.iter().map(|it| it.label.clone())).collect();
-        let parts = visible_parts(shown.iter().map(|it| it.run));
-        let bars = |of: &dyn Fn(&Run) -> Usd| Vec::from_iter(shown.iter().map(|it| signed_bar(of(it.run))));
-        let parts = parts.into_iter().map(|part| bars(&|run| run.above_floor.of(part)));
+pub(super) fn parts(runs: &[Run]) -> Section {
+    let mut elements = Vec::new();
+    if let Some(mut table) = excerpts::floor_to_cost(runs).map(Table::new) {
+        let bars = |of: &dyn Fn(&Run) -> Usd| Vec::from_iter(runs.iter().map(|run| signed_bar(of(run))));
+        let parts = excerpts::visible_parts(runs).into_iter().map(|part| bars(&|run| run.above_floor.of(part)));
         table.add_cell_bars(&Vec::from_iter(once(bars(&|run| run.floor)).chain(parts).chain([bars(&|run| run.cost)])));
         table.rows.last_mut().into_iter().for_each(|cost| cost.is_strong = true);
         let lead = "The floor is what the workload would cost on the best allowed types, On-Demand, with no wait, boot \
-                    or waste. With the rows below it, it adds up to the cost.";
-        elements.insert(0, Element::paragraph(lead));
+                    or waste. The rows below it lead from there to the cost.";
+        elements.extend([Element::paragraph(lead), Element::Table(table)]);
     }
-    elements.extend(Element::all_of(differences));
+    elements.extend(Element::all_of(excerpts::differences(runs)));
     Section::new("Where the money went", elements)
 }
 
@@ -36,13 +32,13 @@ fn signed_bar(amount: Usd) -> (Look, f64) {
     (if amount < Usd::ZERO { Look::Hatched } else { Look::Solid }, amount.dollars().abs())
 }
 
-pub(super) fn mix_of_runs(shown: &[Shown]) -> Section {
-    let rows = shown.iter().map(|it| (it.label.as_str(), it.run.cost_by_purchase.clone()));
+pub(super) fn mix_of_runs(runs: &[Run]) -> Section {
+    let rows = runs.iter().map(|run| (run.short_label(), run.cost_by_purchase.clone()));
     mix(&Vec::from_iter(rows), "By cost, without fees and storage.")
 }
 
 /// Each row is a name, and what it spends on each purchase option.
-pub(super) fn mix(rows: &[(&str, Spending)], basis: &str) -> Section {
+pub(super) fn mix(rows: &[(String, Spending)], basis: &str) -> Section {
     let used = BTreeSet::from_iter(rows.iter().flat_map(|(_, spending)| spending.keys().copied()));
     let elements = match Vec::from_iter(&used).as_slice() {
         [] => Vec::new(),
@@ -56,15 +52,15 @@ pub(super) fn mix(rows: &[(&str, Spending)], basis: &str) -> Section {
     Section::new("On-Demand and Spot", elements)
 }
 
-fn mix_table(rows: &[(&str, Spending)], options: &BTreeSet<Purchase>) -> Table {
+fn mix_table(rows: &[(String, Spending)], options: &BTreeSet<Purchase>) -> Table {
     let cost = |spending: &Spending, option| spending.get(option).copied().unwrap_or_default();
-    let row = |(name, spending): &(&str, Spending)| {
+    let row = |(name, spending): &(String, Spending)| {
         let whole = spending.values().copied().sum::<Usd>().dollars();
         let cells = options.iter().map(|option| match cost(spending, option) {
             Usd::ZERO => "-".to_owned(),
             cost => format!("{} ({})", precisely(cost), percent(cost.dollars() / whole)),
         });
-        once((*name).to_owned()).chain(cells).collect()
+        once(name.clone()).chain(cells).collect()
     };
     let header = once(String::new()).chain(options.iter().map(ToString::to_string)).collect();
     let mut table = Table::new(once(header).chain(rows.iter().map(row)));

@@ -7,7 +7,7 @@ use plimsoll_sim::Comparison;
 use super::answer::Answer;
 use super::document::Document;
 use super::record::Recorder;
-use super::timeline::{History, Shown};
+use super::timeline::History;
 use super::{findings, money};
 use crate::terminal::excerpts;
 use crate::text::{count, list};
@@ -16,10 +16,8 @@ const MOST_FILES: usize = 3;
 
 pub fn simulation(scenario: &Scenario, comparison: &Comparison, recorder: &Recorder, checked: &Outcome) -> Document {
     let runs = &comparison.runs;
-    let shown = Vec::from_iter(runs.iter().map(|run| Shown { label: run.label(), run, recorder }));
-    let Answer { headline, lead, elements: answer } =
-        Answer::of(&shown, excerpts::side_by_side(comparison)).unwrap_or_default();
-    let History { timeline, summarised, data } = History::of(&shown);
+    let Answer { headline, lead, elements: answer } = Answer::of(comparison).unwrap_or_default();
+    let History { timeline, summarised, data } = History::of(runs, recorder);
     let (subject, facts) = about(scenario);
     Document {
         command: "simulate",
@@ -30,8 +28,8 @@ pub fn simulation(scenario: &Scenario, comparison: &Comparison, recorder: &Recor
         answer,
         sections: vec![
             timeline,
-            money::parts(&shown, excerpts::floor_to_cost(runs), excerpts::differences(runs)),
-            money::mix_of_runs(&shown),
+            money::parts(runs),
+            money::mix_of_runs(runs),
             findings::section(checked),
             findings::assumptions(runs.iter().flat_map(|run| &run.notes), &excerpts::always_assumed()),
             summarised,

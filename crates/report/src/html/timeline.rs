@@ -14,25 +14,20 @@ use crate::text::{count, number, percent};
 
 const EXACT: Seconds = Seconds(1);
 const ALWAYS: &str = "The figures and tables count everything. The lists of decisions leave out tasks that finish \
-                      their work, and steps that only carry out a listed decision; plimsoll simulate --events writes \
+                      their work, and steps that only carry out a listed decision; `plimsoll simulate --events` writes \
                       every event.";
-
-/// A run, its name on the page, and the recorder that watched it.
-#[derive(Clone)]
-pub(super) struct Shown<'a> {
-    pub label: String,
-    pub run: &'a Run,
-    pub recorder: &'a Recorder,
-}
 
 #[derive(Serialize)]
 pub(super) struct Timeline {
+    /// What the tabs' names are values of.
+    subject: Option<String>,
     runs: Vec<Tab>,
     has_gpus: bool,
 }
 
 #[derive(Serialize)]
 struct Tab {
+    name: String,
     label: String,
     figures: Vec<Element>,
     what_mattered: Vec<Element>,
@@ -45,39 +40,44 @@ pub(super) struct History {
 }
 
 impl History {
-    pub fn of(shown: &[Shown]) -> Self {
-        let (mut runs, mut data, mut cuts) = (Vec::new(), Data::default(), Vec::new());
-        for Shown { label, run, recorder } in shown {
-            let Some(recording) = recorder.recording(run) else { continue };
+    pub fn of(runs: &[Run], recorder: &Recorder) -> Self {
+        let (mut tabs, mut data, mut cuts) = (Vec::new(), Data::default(), Vec::new());
+        for (run, recording) in runs.iter().filter_map(|run| Some((run, recorder.recording(run)?))) {
             let charts = charts::all(run, recording);
-            cuts.push((label, summarised(run, recording, &charts)));
+            cuts.push((run, cuts_in(run, recording, &charts)));
             data.add(run, recording, charts);
             let [figures, what_mattered] = [excerpts::figures(run), excerpts::what_mattered(run)].map(Element::all_of);
-            runs.push(Tab { label: label.clone(), figures, what_mattered });
+            tabs.push(Tab { name: run.short_label(), label: run.label(), figures, what_mattered });
         }
-        let has_gpus =
-            shown.iter().any(|it| it.run.series.iter().any(|slice| slice.demand.gpu > 0) || it.run.usage.paid.gpu > 0);
-        let timeline = Section::new("What happened", vec![Element::Timeline(Timeline { runs, has_gpus })]);
-        let mut elements = vec![Element::paragraph(ALWAYS)];
-        let are_all_whole = cuts.iter().all(|(_, cuts)| cuts.is_empty());
-        let lines = cuts.into_iter().filter(|_| !are_all_whole).map(|(label, cuts)| match cuts.join("; ") {
-            nothing if nothing.is_empty() => format!("{label}: nothing else is summarised."),
-            cuts => format!("{label}: {cuts}."),
-        });
-        let whole = || Element::paragraph("Nothing else is summarised: every chart and lane is exact to the second.");
-        elements.push(Element::bullets(lines).unwrap_or_else(whole));
-        if let Some(settle) = shown.iter().map(|it| it.run.settle).max().filter(|settle| *settle > Seconds::ZERO) {
-            elements.push(Element::paragraph(format!(
-                "The fleet settled for {settle} before the start. Decisions of that time have negative times, and a \
-                 time within a reason counts from the beginning of it."
-            )));
+        let has_gpus = runs.iter().flat_map(|run| &run.series).any(|it| it.demand.gpu + it.capacity.gpu > 0)
+            || runs.iter().any(|run| run.usage.paid.gpu > 0);
+        let is_varied = runs.iter().any(|run| !run.variant.settings.is_empty());
+        let timeline = Timeline { subject: excerpts::subject(runs).filter(|_| is_varied), runs: tabs, has_gpus };
+        Self {
+            timeline: Section::new("What happened", vec![Element::Timeline(timeline)]),
+            summarised: summarised(&cuts),
+            data,
         }
-        Self { timeline, summarised: Section::new("What this page summarises", elements), data }
     }
 }
 
+fn summarised(cuts: &[(&Run, Vec<String>)]) -> Section {
+    let cut = Vec::from_iter(cuts.iter().filter(|(_, cuts)| !cuts.is_empty()));
+    let mut elements = vec![Element::paragraph(ALWAYS)];
+    elements.extend(Element::bullets(cut.iter().map(|(run, cuts)| format!("{}: {}.", run.label(), cuts.join("; ")))));
+    elements.push(Element::paragraph("Nothing else is summarised: the rest is exact to the second."));
+    let settle = cuts.iter().map(|(run, _)| run.settle).max().filter(|settle| *settle > Seconds::ZERO);
+    elements.extend(settle.map(|settle| {
+        Element::paragraph(format!(
+            "The fleet settled for {settle} before the start. Decisions of that time have negative times, and a time \
+             within a reason counts from the beginning of it."
+        ))
+    }));
+    Section::new("What this page summarises", elements)
+}
+
 /// Each way in which the page has less than the run, as a clause.
-fn summarised(run: &Run, recording: &Recording, charts: &[Chart]) -> Vec<String> {
+fn cuts_in(run: &Run, recording: &Recording, charts: &[Chart]) -> Vec<String> {
     let Recording { lanes, scaling, tasks, metrics, .. } = recording;
     let chart_grain = charts.iter().map(|chart| chart.grain).max().unwrap_or(EXACT);
     let shown = Vec::from_iter(run.instances.iter().filter_map(|it| Some((it, recording.lane(it)?))));

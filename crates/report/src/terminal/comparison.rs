@@ -27,7 +27,7 @@ pub(super) fn table(page: &mut Page, compared @ Comparison { runs, left_out, .. 
 }
 
 /// What the runs differ in, unless that is only their policy.
-pub(super) fn subject(runs: &[Run]) -> Option<String> {
+pub(crate) fn subject(runs: &[Run]) -> Option<String> {
     let variant = Some(&runs.last()?.variant).filter(|variant| !variant.is_plain())?;
     let names = list(&Vec::from_iter(variant.settings.iter().map(|(name, _)| name.clone())));
     Some(match variant.side {

@@ -32,17 +32,22 @@ pub(crate) fn answer(compared: &Comparison) -> Page {
         page.hanging("", Style::new(), &change(before, after));
         page.gap();
     }
-    comparison::figures(&mut page, compared);
+    judged(&mut page, compared);
+    page
+}
+
+/// The table, what bears on its costs, and the gates.
+pub(super) fn judged(page: &mut Page, compared @ Comparison { runs, .. }: &Comparison) {
+    comparison::figures(page, compared);
     let caveats = [Level::Warning, Level::Assumption].into_iter().flat_map(|level| notes::of_level(runs, level));
     for caveat in caveats.filter(|note| bears_on_cost(note)) {
         let label = if caveat.level == Level::Warning { "Warning" } else { "Assumed" };
         page.hanging("  - ", ALARMING, &format!("{label}: {}", with_help(caveat)));
     }
-    verdicts(&mut page, compared);
-    page
+    verdicts(page, compared);
 }
 
-fn change(before: &Run, after: &Run) -> String {
+pub(crate) fn change(before: &Run, after: &Run) -> String {
     let [from, to] = [before, after].map(|run| precisely(run.bill.billed));
     let (verb, size) = match saved(after, before) {
         None => return format!("The bill goes from {from} to {to}, which is no saving: work is left undone."),

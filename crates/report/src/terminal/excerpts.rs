@@ -2,7 +2,9 @@
 
 use plimsoll_sim::{Comparison, Run};
 
-use super::{Page, bears_on_cost, bill, comparison, parts, real, summary};
+pub(crate) use super::comparison::subject;
+pub(crate) use super::parts::{rows as floor_to_cost, visible_parts};
+use super::{Page, bears_on_cost, bill, comparison, digest, real, summary};
 
 fn page(draw: impl FnOnce(&mut Page)) -> Page {
     let mut page = Page::default();
@@ -22,17 +24,13 @@ pub(crate) fn what_mattered(run: &Run) -> Page {
 }
 
 pub(crate) fn side_by_side(compared: &Comparison) -> Page {
-    page(|page| comparison::table(page, compared))
-}
-
-pub(crate) fn floor_to_cost(runs: &[Run]) -> Page {
-    page(|page| parts::table(page, runs))
+    page(|page| digest::judged(page, compared))
 }
 
 pub(crate) fn differences(runs: &[Run]) -> Page {
     page(|page| {
         comparison::differences(page, runs);
-        runs.first().inspect(|run| comparison::wider_types(page, run));
+        runs.first().filter(|run| run.variant.is_plain()).inspect(|run| comparison::wider_types(page, run));
         comparison::blockers(page, runs);
     })
 }

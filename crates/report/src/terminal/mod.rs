@@ -19,11 +19,8 @@ use plimsoll_model::{Diagnostic, Level};
 use plimsoll_sim::{ASSUMED_WORKLOAD, Comparison, Run};
 
 pub(crate) use self::page::{ALARMING, Block, FAINT, Page, STRONG};
-pub(crate) use self::parts::visible_parts;
-pub(crate) use self::summary::{TELLING_LENGTH, precisely};
 pub(crate) use self::story::scales_by_metric;
-pub(crate) use self::summary::precisely;
-pub(crate) use crate::saving::{saving, shortfall};
+pub(crate) use self::summary::{TELLING_LENGTH, precisely};
 use crate::text::{count, roughly};
 use crate::{notes, wording};
 

@@ -17,17 +17,7 @@ const NOTABLE_SHARE: u64 = 10;
 const VISIBLE: Usd = Usd::from_nanos(50_000);
 
 pub(super) fn table(page: &mut Page, runs: &[Run]) {
-    if runs.iter().all(|run| run.floor == Usd::ZERO) {
-        return;
-    }
-    let row =
-        |label: &str, of: &dyn Fn(&Run) -> String| Vec::from_iter(once(label.to_owned()).chain(runs.iter().map(of)));
-    let cell = |amount| if size(amount) < VISIBLE { "-".to_owned() } else { precisely(amount) };
-    let mut rows = vec![row("", &|run| run.short_label()), row("the floor", &|run| cell(run.floor))];
-    for part in visible_parts(runs.iter()) {
-        rows.push(row(label(part), &|run| cell(run.above_floor.of(part))));
-    }
-    rows.push(row("cost", &|run| cell(run.cost)));
+    let Some(rows) = rows(runs) else { return };
     let widths = (0..=runs.len()).filter_map(|column| rows.iter().map(|row| row[column].chars().count() + 2).max());
     // Many settings make too many columns; JSON has the parts of every run.
     if runs[0].variant.is_plain() || widths.sum::<usize>() <= WIDTH {
@@ -36,9 +26,23 @@ pub(super) fn table(page: &mut Page, runs: &[Run]) {
     }
 }
 
+/// A header, the floor, each of the [`visible_parts`] and the cost, with a column for each run.
+pub(crate) fn rows(runs: &[Run]) -> Option<Vec<Vec<String>>> {
+    runs.iter().find(|run| run.floor > Usd::ZERO)?;
+    let row =
+        |label: &str, of: &dyn Fn(&Run) -> String| Vec::from_iter(once(label.to_owned()).chain(runs.iter().map(of)));
+    let cell = |amount| if size(amount) < VISIBLE { "-".to_owned() } else { precisely(amount) };
+    let mut rows = vec![row("", &|run| run.short_label()), row("the floor", &|run| cell(run.floor))];
+    for part in visible_parts(runs) {
+        rows.push(row(label(part), &|run| cell(run.above_floor.of(part))));
+    }
+    rows.push(row("cost", &|run| cell(run.cost)));
+    Some(rows)
+}
+
 /// Those that the table has a row for.
-pub(crate) fn visible_parts<'a>(runs: impl Iterator<Item = &'a Run> + Clone) -> Vec<Part> {
-    Part::ALL.into_iter().filter(|part| runs.clone().any(|run| size(run.above_floor.of(*part)) >= VISIBLE)).collect()
+pub(crate) fn visible_parts(runs: &[Run]) -> Vec<Part> {
+    Part::ALL.into_iter().filter(|part| runs.iter().any(|run| size(run.above_floor.of(*part)) >= VISIBLE)).collect()
 }
 
 /// The largest parts above the floor, in words.

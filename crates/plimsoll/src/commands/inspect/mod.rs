@@ -53,6 +53,7 @@ impl Inspect {
     pub fn run(self) -> Result<(), Errors> {
         let page = self.html.as_deref().map(|path| OutputFile::create(path, &[])).transpose()?;
         let (inspection, files) = self.live.run(async |aws| self.look(&aws).await)?;
+        let page = page.map(|file| file.apart_from(files.iter().map(|(path, _)| path))).transpose()?;
         OutputFile::save_all(&files, &[])?;
         page.map(|file| file.keep_page(page::page(&inspection))).transpose()?;
         output::diagnostics(&inspection.notes);

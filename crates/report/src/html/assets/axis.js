@@ -49,7 +49,6 @@ class Axis {
   listen(select, hover) {
     const pointers = new Map();
     let travel = 0;
-    const spread = () => Math.max(...pointers.values()) - Math.min(...pointers.values());
     this.plot.addEventListener("pointerdown", (event) => {
       if (event.button !== 0 || event.target.tagName !== "CANVAS") return;
       travel = pointers.size ? Infinity : 0;
@@ -58,13 +57,14 @@ class Axis {
     });
     this.plot.addEventListener("pointermove", (event) => {
       if (!pointers.has(event.pointerId)) return hover(event.target.tagName === "CANVAS" ? event : null);
-      const moved = event.clientX - pointers.get(event.pointerId), before = spread();
-      pointers.set(event.pointerId, event.clientX);
-      travel += Math.abs(moved);
-      if (travel > SLOP) this.pan(-moved / pointers.size / this.width);
-      if (before > SLOP && spread() > SLOP) {
-        this.zoom(spread() / before, this.timeAt(Math.min(...pointers.values()) + spread() / 2));
-      }
+      const before = pointers.get(event.pointerId), now = event.clientX;
+      const other = [...pointers].find(([id]) => id !== event.pointerId)?.[1];
+      pointers.set(event.pointerId, now);
+      travel += Math.abs(now - before);
+      if (other === undefined) return travel > SLOP && this.pan((before - now) / this.width);
+      // Fingers are reported one at a time, so the other one holds its moment in place.
+      const [from, to] = [before, now].map((x) => Math.abs(x - other));
+      if (Math.min(from, to) > SLOP) this.zoom(to / from, this.timeAt(other));
     });
     this.plot.addEventListener("pointerup", (event) => pointers.delete(event.pointerId) && travel <= SLOP && select(event));
     this.plot.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));

@@ -49,7 +49,8 @@ impl Limits {
 /// Watches the runs of one comparison.
 #[derive(Debug)]
 pub struct Recorder {
-    settle: Seconds,
+    /// How long each variant's fleet settles.
+    settles: Vec<Seconds>,
     limits: Limits,
     variant: usize,
     policy: Policy,
@@ -73,10 +74,11 @@ pub(super) struct Recording {
 }
 
 impl Recorder {
-    /// `runs` is how many runs the page will have, those of other scenarios included.
-    pub fn new(scenario: &Scenario, runs: usize) -> Self {
-        let limits = Limits::each_of(runs);
-        Self { settle: scenario.settle, limits, variant: 0, policy: Policy::Ecs, recordings: BTreeMap::new() }
+    /// Each of `variants` will be run under at most this many `policies`.
+    pub fn new(variants: &[(Variant, Scenario)], policies: usize) -> Self {
+        let limits = Limits::each_of(variants.len() * policies);
+        let settles = variants.iter().map(|(_, scenario)| scenario.settle).collect();
+        Self { settles, limits, variant: 0, policy: Policy::Ecs, recordings: BTreeMap::new() }
     }
 
     pub(super) fn recording(&self, run: &Run) -> Option<&Recording> {
@@ -98,7 +100,7 @@ impl Observer for Recorder {
     }
 
     fn event(&mut self, time: Time, event: &Event, cloud: &Cloud) {
-        let (now, policy) = (time - self.settle, self.policy);
+        let (now, policy) = (time - self.settles[self.variant], self.policy);
         let recording = self.current();
         recording.measure(now, event, cloud);
         let Some((topic, title)) = topics::of_event(event, policy) else { return };
@@ -123,7 +125,7 @@ impl Observer for Recorder {
     }
 
     fn levels(&mut self, time: Time, levels: Levels, cloud: &Cloud) {
-        let now = time - self.settle;
+        let now = time - self.settles[self.variant];
         let Recording { limits, resources, waiting, .. } = self.current();
         let amounts = [levels.demand, levels.reserved, levels.capacity].map(in_units);
         for (resource, curve) in resources.iter_mut().enumerate() {
@@ -134,7 +136,7 @@ impl Observer for Recorder {
     }
 
     fn finish(&mut self, cloud: &Cloud) {
-        let end = cloud.now() - self.settle;
+        let end = cloud.now() - self.settles[self.variant];
         let Recording { resources, waiting, metrics, lanes, .. } = self.current();
         resources.iter_mut().for_each(|curve| curve.close(end));
         metrics.values_mut().chain([waiting]).for_each(|curve| curve.close(end));
