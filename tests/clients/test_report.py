@@ -194,3 +194,18 @@ def test_an_inspection_shows_how_full_each_instance_is_and_why(browser: Browser,
     assert len(result["waiting"]) == 1
     for item in result["instances"] + result["waiting"]:
         assert words(item["why"]) in shown
+
+
+def test_a_tuning_shows_its_frontier_the_change_and_the_runs_that_it_promised(browser: Browser, tmp_path: Path) -> None:
+    arguments = ["--only", "--vary", "hosts.target-capacity=50,75,100", "--max-wait", "10m", "--format", "json"]
+    page, output = report(tmp_path, "tune", ROOT / "examples/spare-capacity.yaml", *arguments)
+    result = json.loads(output)
+    browser.open(page)
+    assert browser.query(".frontier", "it.querySelectorAll('.point').length") == len(result["frontier"]) > 1
+    [now_x, now_y], [best_x, best_y] = (browser.point(mark).values() for mark in [".current", ".best"])
+    assert best_x > now_x and best_y > now_y
+    assert "Default: 100" in browser.text("pre.new") or "TargetCapacity: 100" in browser.text("pre.new")
+    for tab, name in enumerate(["current", "best"]):
+        browser.click(f"#runs label:nth-child({tab + 1})")
+        assert f"${result[name]['cost_usd']:.2f} for instances" in browser.text(f"[data-run='{tab}']")
+        assert browser.query("#lanes canvas", RESERVED_SHARE) > 0.1

@@ -1,6 +1,7 @@
 //! `plimsoll tune`
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{process, thread};
@@ -9,12 +10,15 @@ use clap::Args;
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::{Diagnostic, Errors, Seconds};
 use plimsoll_report::change;
+use plimsoll_report::html::{self, Document, Recorder};
 use plimsoll_report::tuning::View;
-use plimsoll_tune::{Request, Verdict, Watcher};
+use plimsoll_sim::{Observer, Policy, Run, Side, Variant, simulate_for_at_least};
+use plimsoll_tune::{Request, Verdict, Watcher, setting};
 use signal_hook::consts::SIGINT;
 
 use crate::args::{self, Common, Format, Input};
 use crate::output;
+use crate::output_file::OutputFile;
 use crate::progress::Bar;
 use crate::vary::{self, Vary};
 
@@ -80,6 +84,10 @@ pub struct Tune {
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
 
+    /// Write a report with charts to this file, as one page that works offline
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
     #[command(flatten)]
     common: Common,
 }
@@ -87,6 +95,7 @@ pub struct Tune {
 impl Tune {
     pub fn run(self) -> Result<(), Errors> {
         let scenario = plimsoll_input::load(&self.input.files, &self.input.overrides(self.common.region, self.types))?;
+        let page = self.html.as_deref().map(|path| OutputFile::create(path, &scenario.files)).transpose()?;
         let request = Request {
             max_wait: self.max_wait,
             max_below_desired: self.max_below_desired,
@@ -101,10 +110,15 @@ impl Tune {
         let tuning = plimsoll_tune::tune(&scenario, &request, &mut Console::new()?)?;
         let Some(tuning) = tuning else {
             output::diagnostics(&[Diagnostic::note("interrupted before the first run had ended")]);
+            // Exiting drops nothing, and would leave its temporary file.
+            drop(page);
             process::exit(INTERRUPTED);
         };
         let change = change::of(&scenario, &tuning.best.settings, output::source)?;
         let view = View { tuning: &tuning, scenario: &scenario, change: &change };
+        if let Some(file) = page {
+            file.keep_page(report(&view)?)?;
+        }
 
         output::diagnostics(&view.asides());
         output::result(&match self.common.format {
@@ -119,6 +133,26 @@ impl Tune {
             _ => Ok(()),
         }
     }
+}
+
+/// The search keeps only figures, so the current and the best settings are run again and watched, unless it was stopped.
+fn report(view @ View { tuning, scenario, .. }: &View) -> Result<Document, Errors> {
+    let candidates = match (tuning.is_interrupted, tuning.best.settings.is_empty()) {
+        (true, _) => vec![],
+        (_, true) => vec![(None, &tuning.current)],
+        _ => vec![(Some(Side::Before), &tuning.current), (Some(Side::After), &tuning.best)],
+    };
+    let mut variants = Vec::new();
+    for (index, &(side, candidate)) in candidates.iter().enumerate() {
+        variants.push((Variant { index, side, ..Variant::default() }, setting::apply(scenario, &candidate.settings)?));
+    }
+    let (mut recorder, mut runs) = (Recorder::new(&variants, 1), Vec::new());
+    for ((variant, scenario), (_, candidate)) in variants.into_iter().zip(candidates) {
+        recorder.turn_to_variant(&variant);
+        let run = simulate_for_at_least(candidate.figures.duration, &scenario, Policy::Ecs, &mut recorder)?;
+        runs.push(Run { variant, ..run });
+    }
+    Ok(html::tuning(view, &runs, &recorder, &super::check::of_scenario(scenario)))
 }
 
 /// Shows progress, and listens for Ctrl-C.

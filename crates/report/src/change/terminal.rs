@@ -44,6 +44,13 @@ impl Edit {
     }
 }
 
+impl Fragment {
+    pub fn heading(&self) -> String {
+        let Self { resource, file, line, .. } = self;
+        file.as_ref().zip(*line).map_or_else(|| resource.clone(), |(file, line)| format!("{file}:{line} ({resource})"))
+    }
+}
+
 /// Edits of one map or block.
 fn edits(edits: &[Edit]) -> String {
     let mut text = code(STRONG, &printable(&edits[0].heading()));
@@ -58,9 +65,8 @@ fn edits(edits: &[Edit]) -> String {
     text
 }
 
-fn fragment(Fragment { resource, file, line, why, text }: &Fragment) -> String {
-    let heading = file.as_ref().zip(*line).map(|(file, line)| format!("{file}:{line} ({resource})"));
-    code(STRONG, &printable(heading.as_ref().unwrap_or(resource))) + &prose(Style::new(), why) + &code(NEW, text)
+fn fragment(fragment: &Fragment) -> String {
+    code(STRONG, &printable(&fragment.heading())) + &prose(Style::new(), &fragment.why) + &code(NEW, &fragment.text)
 }
 
 fn prose(style: Style, text: &str) -> String {

@@ -19,9 +19,7 @@ impl Answer {
         let runs = &comparison.runs;
         let first = runs.first()?;
         let is_a_change = runs.len() == 2 && first.variant.side == Some(Side::Before);
-        // To do less work is no way to be the cheapest.
-        let fair = (0..runs.len()).filter(|&index| index == 0 || saved(&runs[index], first).is_some());
-        let place = if is_a_change { 1 } else { fair.min_by_key(|&index| runs[index].bill.billed)? };
+        let place = if is_a_change { 1 } else { cheapest(comparison) };
         let (chosen, against) = (&runs[place], (place > 0).then_some(first));
 
         let mut elements = Element::all_of(excerpts::side_by_side(comparison));
@@ -31,31 +29,57 @@ impl Answer {
         if runs.len() > 1 {
             table.add_bars(&Vec::from_iter(runs.iter().map(|run| vec![(Look::Solid, run.bill.billed.dollars())])));
         }
-        let headline = if is_a_change { digest::change(first, chosen) } else { cheapest(chosen, against, runs.len()) };
-        let lead = Vec::from_iter(waits(chosen, against).into_iter().chain(caveats(chosen))).join(" ");
+        let headline = if is_a_change { digest::change(first, chosen) } else { bill(chosen, against) };
+        let standing = standing(comparison, place).map(str::to_owned);
+        let lead = Vec::from_iter(standing.into_iter().chain(waits(chosen, against)).chain(caveats(chosen))).join(" ");
         Some(Self { headline, lead, elements })
     }
 }
 
-fn cheapest(run: &Run, against: Option<&Run>, runs: usize) -> String {
+/// To do less work is no way to be the cheapest, and a run that passes the gates goes before one that fails them.
+fn cheapest(comparison @ Comparison { runs, .. }: &Comparison) -> usize {
+    let fair = (0..runs.len()).filter(|&place| place == 0 || saved(&runs[place], &runs[0]).is_some());
+    fair.min_by_key(|&place| (fails(comparison, place), runs[place].bill.billed)).unwrap_or_default()
+}
+
+fn fails(comparison: &Comparison, place: usize) -> bool {
+    comparison.verdicts.iter().any(|verdict| verdict.run == place && !verdict.passed)
+}
+
+fn standing(comparison @ Comparison { runs, .. }: &Comparison, place: usize) -> Option<&'static str> {
+    let is_cheaper = |other: &usize| runs[*other].bill.billed < runs[place].bill.billed;
+    if fails(comparison, place) {
+        Some("It fails a gate.")
+    } else if (0..runs.len()).filter(is_cheaper).any(|other| fails(comparison, other)) {
+        Some("A cheaper one fails a gate.")
+    } else {
+        (place == 0 && runs.len() > 1).then_some("No other does the same work for less.")
+    }
+}
+
+fn bill(run: &Run, against: Option<&Run>) -> String {
     let opening = format!("Over {}, {} would bill {}", roughly(run.duration), run.label(), precisely(run.bill.billed));
-    match against {
-        None if runs == 1 => format!("{opening}."),
-        None => format!("{opening}, and no other does the same work for less."),
+    match against.filter(|first| run.bill.billed < first.bill.billed) {
+        None => format!("{opening}."),
         Some(first) => {
             format!(
                 "{opening}: {} less than the {} of {}.",
                 saving(run, first),
                 precisely(first.bill.billed),
-                first.label()
+                baseline(first)
             )
         }
     }
 }
 
+/// A list of settings is too long to say twice in a sentence.
+fn baseline(first: &Run) -> String {
+    if first.variant.settings.is_empty() { first.label() } else { "the first row".to_owned() }
+}
+
 fn waits(run: &Run, against: Option<&Run>) -> Option<String> {
     let wait = |run: &Run| (run.tasks.started > 0).then(|| roughly(run.wait.p95));
-    let against = against.and_then(|first| Some(format!(", against {} for {}", wait(first)?, first.label())));
+    let against = against.and_then(|first| Some(format!(", against {} for {}", wait(first)?, baseline(first))));
     Some(format!("The 95th-percentile wait is {}{}.", wait(run)?, against.unwrap_or_default()))
 }
 

@@ -66,7 +66,7 @@ pub fn cluster(cluster: Cluster) -> Document {
     sections.extend([
         Section::new("Waiting", waiting),
         mix,
-        findings::section(checked),
+        findings::section(findings::TITLE, checked),
         findings::assumptions(notes, &[]),
     ]);
     Document {

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::data::Data;
 use super::element::Element;
+use crate::terminal::Page;
 
 macro_rules! templates {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("templates/", $name)))),*] };
@@ -17,8 +18,16 @@ macro_rules! joined {
     ($($name:literal),*) => { concat!($(include_str!(concat!("assets/", $name)), "\n"),*) };
 }
 
-const TEMPLATES: &[(&str, &str)] =
-    templates!("page.html", "elements.html", "table.html", "findings.html", "fleet.html", "timeline.html");
+const TEMPLATES: &[(&str, &str)] = templates!(
+    "page.html",
+    "elements.html",
+    "table.html",
+    "edits.html",
+    "findings.html",
+    "fleet.html",
+    "frontier.html",
+    "timeline.html"
+);
 const STYLES: &str = joined!("page.css", "timeline.css");
 /// One module, so that its files share their names and need no imports.
 const SCRIPT: &str =
@@ -49,6 +58,15 @@ pub(super) struct Section {
 impl Section {
     pub fn new(title: &str, elements: Vec<Element>) -> Self {
         Self { title: title.to_owned(), elements }
+    }
+
+    /// The page's first heading is the title.
+    pub fn of(page: Page) -> Self {
+        let mut elements = Element::all_of(page).into_iter().peekable();
+        match elements.next_if(|first| matches!(first, Element::Heading(_))) {
+            Some(Element::Heading(title)) => Self { title, elements: elements.collect() },
+            _ => Self::new("", elements.collect()),
+        }
     }
 }
 

@@ -5,7 +5,9 @@ use serde::Serialize;
 
 use super::cluster::Instance;
 use super::findings::Entry;
+use super::frontier::Frontier;
 use super::timeline::Timeline;
+use super::tuning::Edit;
 use crate::terminal::{ALARMING, Block, FAINT, Page};
 
 #[derive(Serialize)]
@@ -20,8 +22,10 @@ pub(super) enum Element {
     Key(Vec<(Look, String)>),
     // Each of these has a template of its name.
     Table(Table),
+    Edits(Vec<Edit>),
     Findings(Vec<Entry>),
     Fleet(Vec<Instance>),
+    Frontier(Frontier),
     Timeline(Timeline),
 }
 

@@ -8,6 +8,8 @@ use super::document::Section;
 use super::element::Element;
 use crate::findings::{statement, totals};
 
+pub(super) const TITLE: &str = "What check finds";
+
 #[derive(Serialize)]
 pub(super) struct Entry {
     severity: Severity,
@@ -17,13 +19,13 @@ pub(super) struct Entry {
     help: String,
 }
 
-pub(super) fn section(checked: &Outcome) -> Section {
+pub(super) fn section(title: &str, checked: &Outcome) -> Section {
     let mut elements = vec![Element::paragraph(totals(checked))];
     elements.extend((!checked.findings.is_empty()).then(|| entries(&checked.findings)));
     if let Some(unchecked) = Element::bullets(checked.unchecked.iter().map(in_full)) {
         elements.extend([Element::Heading("Not checked, wherever it depends on these".to_owned()), unchecked]);
     }
-    Section::new("What check finds", elements)
+    Section::new(title, elements)
 }
 
 fn entries(findings: &[Finding]) -> Element {

@@ -9,12 +9,15 @@ mod data;
 mod document;
 mod element;
 mod findings;
+mod frontier;
 mod money;
 mod record;
 mod simulation;
 mod timeline;
+mod tuning;
 
 pub use cluster::{Cluster, Fleet, Instance, cluster};
 pub use document::Document;
 pub use record::Recorder;
 pub use simulation::simulation;
+pub use tuning::tuning;

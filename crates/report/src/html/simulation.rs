@@ -30,7 +30,7 @@ pub fn simulation(scenario: &Scenario, comparison: &Comparison, recorder: &Recor
             timeline,
             money::parts(runs),
             money::mix_of_runs(runs),
-            findings::section(checked),
+            findings::section(findings::TITLE, checked),
             findings::assumptions(runs.iter().flat_map(|run| &run.notes), &excerpts::always_assumed()),
             summarised,
         ],

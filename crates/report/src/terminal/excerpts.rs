@@ -6,7 +6,7 @@ pub(crate) use super::comparison::subject;
 pub(crate) use super::parts::{rows as floor_to_cost, visible_parts};
 use super::{Page, bears_on_cost, bill, comparison, digest, real, summary};
 
-fn page(draw: impl FnOnce(&mut Page)) -> Page {
+pub(crate) fn page(draw: impl FnOnce(&mut Page)) -> Page {
     let mut page = Page::default();
     draw(&mut page);
     page

@@ -16,41 +16,53 @@ impl View<'_> {
         page.heading(&format!("{} All figures are simulated.", headline(tuning)));
         self.settings(page);
         page.gap();
-        page.field("Billed", PLAIN, &billed(tuning));
-        for note in tuning.notes.iter().filter(|note| bears_on_cost(note)) {
-            page.field("", ALARMING, &format!("Beware: {}", with_help(note)));
-        }
-        if tuning.best.figures.tasks.started > 0 {
-            page.field("Wait", PLAIN, &wait(tuning));
-        }
-        if let Some(bound) = tuning.limits.below_desired.filter(|_| tuning.best.figures.below_desired > Seconds::ZERO) {
-            page.field("Services", PLAIN, &below_desired(tuning, bound));
-        }
-        lost_tasks(tuning).inspect(|text| page.field("Tasks", ALARMING, text));
-        if let Some(confirmation) = &tuning.confirmation {
-            confirmed(page, tuning, confirmation);
-        }
-        if !tuning.best.settings.is_empty() && !tuning.is_interrupted {
-            page.field("To check", PLAIN, &promise(&tuning.best));
-        }
+        figures(page, tuning);
         caveats(page, tuning);
     }
 
     fn settings(&self, page: &mut Page) {
-        let groups = words::grouped(&self.tuning.best.settings);
-        if !groups.is_empty() {
+        let changed = self.changed();
+        if !changed.is_empty() {
             page.gap();
         }
-        for (name, alike) in groups {
+        for (name, now, new) in changed {
+            let now = now.map(|now| format!(" (now {now})")).unwrap_or_default();
+            page.hanging("  ", PLAIN, &format!("{name} = {new}{now}"));
+        }
+    }
+
+    /// The name of each setting to change, its value now unless that differs among those it stands for, and the new one.
+    pub(crate) fn changed(&self) -> Vec<(String, Option<String>, String)> {
+        let changed = words::grouped(&self.tuning.best.settings).into_iter().map(|(name, alike)| {
             let mut were = Vec::from_iter(alike.iter().map(|setting| setting.field.current(self.scenario).text()));
             were.dedup();
-            let was = if let [only] = &were[..] { format!(" (now {only})") } else { String::new() };
-            page.hanging("  ", PLAIN, &format!("{name} = {}{was}", alike[0].text()));
-        }
+            (name, were.pop().filter(|_| were.is_empty()), alike[0].text())
+        });
+        changed.collect()
     }
 }
 
-fn headline(tuning: &Tuning) -> String {
+pub(crate) fn figures(page: &mut Page, tuning: &Tuning) {
+    page.field("Billed", PLAIN, &billed(tuning));
+    for note in tuning.notes.iter().filter(|note| bears_on_cost(note)) {
+        page.field("", ALARMING, &format!("Beware: {}", with_help(note)));
+    }
+    if tuning.best.figures.tasks.started > 0 {
+        page.field("Wait", PLAIN, &wait(tuning));
+    }
+    if let Some(bound) = tuning.limits.below_desired.filter(|_| tuning.best.figures.below_desired > Seconds::ZERO) {
+        page.field("Services", PLAIN, &below_desired(tuning, bound));
+    }
+    lost_tasks(tuning).inspect(|text| page.field("Tasks", ALARMING, text));
+    if let Some(confirmation) = &tuning.confirmation {
+        confirmed(page, tuning, confirmation);
+    }
+    if !tuning.best.settings.is_empty() && !tuning.is_interrupted {
+        page.field("To check", PLAIN, &promise(&tuning.best));
+    }
+}
+
+pub(crate) fn headline(tuning: &Tuning) -> String {
     let Tuning { best, current, .. } = tuning;
     let cost = words::against(best.figures.billed, current.figures.billed);
     let changes = count(words::grouped(&best.settings).len() as u64, "setting");
@@ -183,7 +195,7 @@ fn promise(best: &Candidate) -> String {
     }
 }
 
-fn caveats(page: &mut Page, tuning: &Tuning) {
+pub(crate) fn caveats(page: &mut Page, tuning: &Tuning) {
     if tuning.caveats.len() + tuning.findings.len() > 0 {
         page.heading("Before you apply it");
     }

@@ -37,7 +37,7 @@ fn frontier(page: &mut Page, tuning: &Tuning) {
     }
 }
 
-fn passed_over(page: &mut Page, tuning: &Tuning) {
+pub(crate) fn passed_over(page: &mut Page, tuning: &Tuning) {
     if !tuning.passed_over.is_empty() {
         page.heading("Passed over, because they did not hold on other seeds");
     }
@@ -50,7 +50,7 @@ fn passed_over(page: &mut Page, tuning: &Tuning) {
     }
 }
 
-fn policies(page: &mut Page, tuning: &Tuning) {
+pub(crate) fn policies(page: &mut Page, tuning: &Tuning) {
     let Tuning { current, best, policies, left_out, .. } = tuning;
     if policies.is_empty() && (left_out.is_empty() || tuning.searched.is_empty()) {
         return;
@@ -80,7 +80,7 @@ fn policies(page: &mut Page, tuning: &Tuning) {
     left_out.iter().for_each(|one| page.hanging("  - ", PLAIN, &notes::left_out(one).message));
 }
 
-fn searched(page: &mut Page, tuning: &Tuning) {
+pub(crate) fn searched(page: &mut Page, tuning: &Tuning) {
     let (runs, all) = (tuning.runs as u64, tuning.combinations());
     if tuning.searched.is_empty() {
         return;

@@ -1,9 +1,9 @@
 //! The result of `tune`.
 
-mod answer;
-mod evidence;
+pub(crate) mod answer;
+pub(crate) mod evidence;
 mod json;
-mod words;
+pub(crate) mod words;
 
 use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Diagnostic, Level};
