@@ -36,6 +36,12 @@ impl Vary {
         }
         Ok(settings)
     }
+
+    /// A structure is shown as it was typed, since its own text has all its defaults.
+    fn shown(&self, scenario: &Scenario, setting: &Setting) -> String {
+        let is_its = |typed: &&str| typed.contains('{') && setting.field.parse(scenario, typed).as_ref() == Ok(setting);
+        setting::split_values(&self.values).into_iter().find(is_its).map_or_else(|| setting.text(), str::to_owned)
+    }
 }
 
 /// The last of `varied` changes fastest. With none, that is the scenario itself.
@@ -50,7 +56,8 @@ pub fn variants(scenario: Scenario, varied: &[Vary]) -> Result<Vec<(Variant, Sce
         starts.iter().flat_map(|start| axis.iter().map(move |last| longer(start, last))).collect()
     });
     let variant = |chosen: &Vec<Setting>| {
-        let settings = chosen.iter().map(|setting| (setting.field.name.clone(), setting.text())).collect();
+        let settings =
+            varied.iter().zip(chosen).map(|(vary, it)| (vary.name.clone(), vary.shown(&scenario, it))).collect();
         Ok((Variant { settings, ..Variant::default() }, setting::apply(&scenario, chosen)?))
     };
     combinations.iter().map(variant).collect()

@@ -6,10 +6,17 @@ use plimsoll_sim::{Comparison, Gate, Run, Verdict};
 use crate::terminal::precisely;
 use crate::text::count;
 
-/// An error for each gate that a run failed.
-pub fn failures(comparison: &Comparison) -> Vec<Diagnostic> {
-    let failed = comparison.verdicts.iter().filter(|verdict| !verdict.passed);
-    failed.map(|verdict| Diagnostic::refused(why(verdict, &comparison.runs))).collect()
+/// An error for each gate that any run failed.
+pub fn failures(Comparison { runs, verdicts, .. }: &Comparison) -> Vec<Diagnostic> {
+    let failed = || verdicts.iter().filter(|verdict| !verdict.passed);
+    let firsts = failed().filter(|verdict| failed().find(|first| first.gate == verdict.gate) == Some(verdict));
+    let error = |first: &Verdict| {
+        let others = failed().filter(|other| other.gate == first.gate).count() as u64 - 1;
+        let others =
+            if others == 0 { String::new() } else { format!("; {} failed it too", count(others, "other run")) };
+        Diagnostic::refused(why(first, runs) + &others)
+    };
+    firsts.map(error).collect()
 }
 
 pub(crate) fn why(&Verdict { gate, run, passed }: &Verdict, runs: &[Run]) -> String {

@@ -3,13 +3,18 @@
 use std::collections::BTreeSet;
 
 use plimsoll_model::{Diagnostic, Level};
-use plimsoll_sim::{LeftOut, Run};
+use plimsoll_sim::{LeftOut, Run, Side};
 
-/// Each once, though every policy's run repeats those of the input.
+/// Each once, though every run repeats those of the input, and the stack before a change those of the one after it.
 pub(crate) fn of_level(runs: &[Run], level: Level) -> Vec<&Diagnostic> {
+    let of_side = |is_before: bool| {
+        let runs = runs.iter().filter(move |run| (run.variant.side == Some(Side::Before)) == is_before);
+        runs.flat_map(|run| &run.notes).filter(move |note| note.level == level)
+    };
+    let said: BTreeSet<_> = of_side(false).map(|note| &note.message).collect();
+    let notes = of_side(false).chain(of_side(true).filter(|note| !said.contains(&note.message)));
     let mut seen = BTreeSet::new();
-    let notes = runs.iter().flat_map(|run| &run.notes);
-    notes.filter(|note| note.level == level && seen.insert((&note.message, &note.position))).collect()
+    notes.filter(|note| seen.insert((&note.message, &note.position))).collect()
 }
 
 pub(crate) fn left_out(LeftOut { policy, reason }: &LeftOut) -> Diagnostic {

@@ -16,13 +16,12 @@ pub(crate) fn saved(run: &Run, first: &Run) -> Option<Usd> {
     (saved <= Usd::ZERO || shortfall(run, first).is_none() && !ran_nothing(run)).then_some(saved)
 }
 
-/// For a table: `12%`, `none`, `5% more`, or `-` where no saving can be claimed.
+/// For a table: `12%`, `none`, `5% more`.
 pub(crate) fn saving(run: &Run, first: &Run) -> String {
     let (own, other) = (run.bill.billed.dollars(), first.bill.billed.dollars());
     match saved(run, first).map(|saved| saved.cmp(&Usd::ZERO)) {
-        None => "-".to_owned(),
         Some(Ordering::Greater) => percent(1.0 - own / other),
-        Some(Ordering::Equal) => "none".to_owned(),
+        None | Some(Ordering::Equal) => "none".to_owned(),
         Some(Ordering::Less) if other == 0.0 => "dearer".to_owned(),
         Some(Ordering::Less) => format!("{:.0}% more", ((own / other - 1.0) * 100.0).max(1.0)),
     }

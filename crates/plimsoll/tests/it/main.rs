@@ -7,10 +7,12 @@ mod durability;
 mod import;
 mod instances;
 mod pack;
+mod review;
 mod scenario_keys;
 mod serve;
 mod simulate;
 mod terraform;
+mod vary;
 
 use std::fs;
 

@@ -125,7 +125,8 @@ fn difference(run: &Run, first: &Run) -> String {
         let items = changes.iter().map(|(change, what)| format!("{} on {what}", precisely(parts::size(*change))));
         (!changes.is_empty()).then(|| format!("{verb} {}", list(&Vec::from_iter(items))))
     };
-    let mut clauses = [clause("saves", gains), clause("spends an extra", losses)];
+    let gain = if saved(run, first).is_some() { "saves" } else { "is cheaper by" };
+    let mut clauses = [clause(gain, gains), clause("spends an extra", losses)];
     if run.bill.billed > first.bill.billed {
         clauses.reverse();
     }

@@ -1,14 +1,14 @@
 //! A simulation with its comparison first: for runs of several scenarios, and for a pull request.
 
 use anstyle::Style;
-use plimsoll_model::{Level, Usd};
-use plimsoll_sim::{Comparison, Run, Side};
+use plimsoll_model::{Level, Seconds, Usd};
+use plimsoll_sim::{ASSUMED_WORKLOAD, Comparison, Run, Side};
 
 use super::page::{ALARMING, Page};
 use super::summary::{TELLING_LENGTH, precisely};
 use super::{assumptions, bears_on_cost, comparison, explanations, parts, with_help};
 use crate::saving::saved;
-use crate::text::roughly;
+use crate::text::{list, roughly};
 use crate::{gates, notes};
 
 /// Past this many runs, the causes of each would bury the table.
@@ -23,7 +23,8 @@ pub(crate) fn answer(compared: &Comparison) -> Page {
     } else {
         String::new()
     };
-    let subject = comparison::subject(runs).map_or(String::new(), |subject| format!("{subject}: "));
+    let subject = comparison::subject(runs).or_else(|| (runs.len() > 1).then(|| "By policy".to_owned()));
+    let subject = subject.map_or(String::new(), |subject| format!("{subject}: "));
     page.heading(&format!("{subject}{}{under}. All figures are simulated.", roughly(first.duration)));
     page.gap();
     if let [before, after] = &runs[..]
@@ -42,19 +43,28 @@ pub(super) fn judged(page: &mut Page, compared @ Comparison { runs, .. }: &Compa
     let caveats = [Level::Warning, Level::Assumption].into_iter().flat_map(|level| notes::of_level(runs, level));
     for caveat in caveats.filter(|note| bears_on_cost(note)) {
         let label = if caveat.level == Level::Warning { "Warning" } else { "Assumed" };
-        page.hanging("  - ", ALARMING, &format!("{label}: {}", with_help(caveat)));
+        let has_it = |run: &&Run| run.notes.iter().any(|note| note.message == caveat.message);
+        let whose = Vec::from_iter(runs.iter().filter(has_it).map(Run::label));
+        let whose = if whose.len() < runs.len() { format!(" for {}", list(&whose)) } else { String::new() };
+        page.hanging("  - ", ALARMING, &format!("{label}{whose}: {}", with_help(caveat)));
     }
     verdicts(page, compared);
 }
 
 pub(crate) fn change(before: &Run, after: &Run) -> String {
     let [from, to] = [before, after].map(|run| precisely(run.bill.billed));
+    let is_assumed = |run: &Run| run.notes.iter().any(|note| note.rule == Some(ASSUMED_WORKLOAD));
+    if is_assumed(before) != is_assumed(after) {
+        return format!(
+            "The bill goes from {from} to {to}, but for different work: only one stack has tasks of its own."
+        );
+    }
     let (verb, size) = match saved(after, before) {
         None => return format!("The bill goes from {from} to {to}, which is no saving: work is left undone."),
         Some(Usd::ZERO) => return format!("The change leaves the bill at {from}."),
         Some(saved) => (if saved > Usd::ZERO { "lowers" } else { "raises" }, parts::size(saved)),
     };
-    let month = size.scaled(plimsoll_model::Seconds::MONTH.0, after.duration.0);
+    let month = size.scaled(Seconds::MONTH.0, after.duration.0);
     let month =
         (after.duration >= TELLING_LENGTH).then(|| format!(": by {month} a month, if every hour is like these"));
     format!("The change {verb} the bill from {from} to {to}{}.", month.unwrap_or_default())

@@ -11,8 +11,6 @@ mod real;
 mod story;
 mod summary;
 
-use std::collections::BTreeSet;
-
 use anstyle::Style;
 use plimsoll_cloud::policies::ScalingGap;
 use plimsoll_model::{Diagnostic, Level};
@@ -89,9 +87,7 @@ fn assumptions(page: &mut Page, runs: &[Run]) {
 }
 
 pub(crate) fn assumed(page: &mut Page, mut assumptions: Vec<&Diagnostic>) {
-    // The stacks before and after a change say the same in different places.
-    let mut seen = BTreeSet::new();
-    assumptions.retain(|note| !bears_on_cost(note) && seen.insert(&note.message));
+    assumptions.retain(|note| !bears_on_cost(note));
     page.heading("Assumed");
     for assumption in assumptions.iter().take(MOST_ASSUMPTIONS) {
         page.hanging("  - ", Style::new(), &assumption.message);

@@ -66,7 +66,9 @@ impl Edit {
         let mut json =
             if value.is_null() { resource.json(scenario) } else { with_room_for(scenario, *resource, path)? };
         shape::put(&mut json, path, value.clone())?;
-        resource.replace(scenario, json).map_err(|error| Diagnostic::refused(error.to_string()))?;
+        resource.replace(scenario, json).map_err(|error| {
+            Diagnostic::refused(error.to_string()).help("AWS has no default for it: give it a value")
+        })?;
         let is_within = |guess: &str| guess.strip_prefix(path).is_some_and(|it| it.is_empty() || it.starts_with('.'));
         resource.origin_mut(scenario).guessed.retain(|guess| !is_within(guess));
         Ok(())

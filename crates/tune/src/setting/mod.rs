@@ -7,6 +7,8 @@ mod edit;
 mod name;
 mod resource;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod text;
 mod types;
 

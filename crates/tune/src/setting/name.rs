@@ -70,7 +70,7 @@ pub fn resolve(scenario: &Scenario, name: &str) -> Result<(Resource, String), Di
         let candidates: Vec<_> = resources.iter().flat_map(|&resource| reach(scenario, resource)).collect();
         let error = match &best(&candidates, rest)[..] {
             [only] => return Ok((only.resource, only.path.clone())),
-            [] => no_such_setting(word, rest, &candidates),
+            [] => no_such_setting(scenario, word, rest, &candidates),
             several => {
                 let names = several.iter().map(|found| of(scenario, found.resource, &found.path));
                 Diagnostic::unusable(format!("`{name}` could be several settings"))
@@ -180,7 +180,7 @@ impl Candidate {
     }
 }
 
-fn no_such_setting(word: &str, rest: &str, candidates: &[Candidate]) -> Diagnostic {
+fn no_such_setting(scenario: &Scenario, word: &str, rest: &str, candidates: &[Candidate]) -> Diagnostic {
     let letters = |text: &str| text.to_lowercase().replace(['-', '_'], "");
     let typed = letters(rest);
     let is_near = |end: &String| {
@@ -193,13 +193,26 @@ fn no_such_setting(word: &str, rest: &str, candidates: &[Candidate]) -> Diagnost
         near.extend((!near.contains(&end)).then_some(end));
     }
     let in_full = |end: String| format!("{word}.{end}");
-    let help = if near.is_empty() {
+    let elsewhere = elsewhere(scenario, rest);
+    let help = if !elsewhere.is_empty() {
+        format!("it is a setting of something else: did you mean {}?", list(elsewhere.into_iter()))
+    } else if near.is_empty() {
         let usual = USUAL.into_iter().map(str::to_owned).filter(names_one).map(in_full);
         format!("write one of AWS's field names, or a short name such as {}", list(usual))
     } else {
         format!("did you mean {}?", list(near.into_iter().map(in_full)))
     };
     Diagnostic::unusable(format!("`{word}` has no setting `{rest}`")).help(help)
+}
+
+/// The first few names of the setting, of whichever resources have it.
+fn elsewhere(scenario: &Scenario, rest: &str) -> Vec<String> {
+    let of_resource = |resource| {
+        let own = Vec::from_iter(reach(scenario, resource).into_iter().filter(|it| it.resource == resource));
+        Vec::from_iter(best(&own, rest).into_iter().map(|found| (resource, found.path.clone())))
+    };
+    let fields = Resource::all(scenario).flat_map(of_resource).take(LISTED);
+    fields.map(|(resource, path)| of(scenario, resource, &path)).collect()
 }
 
 fn no_such_resource(scenario: &Scenario, name: &str) -> Diagnostic {
