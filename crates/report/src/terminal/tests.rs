@@ -101,7 +101,7 @@ fn a_policy_that_starts_fewer_tasks_is_not_shown_as_a_plain_saving() {
     for phrase in [
         "cost saving",
         "plimsoll $6.00 25% 0s",
-        "plimsoll-assist $2.00 75%* 0s",
+        "plimsoll-assist $2.00 none* 0s",
         "fargate $12.00 50% more 0s",
         "* plimsoll-assist did less work than ecs, so this is not like for like: 3 more tasks never started.",
     ] {
