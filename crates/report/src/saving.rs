@@ -3,17 +3,18 @@
 use std::cmp::Ordering;
 
 use plimsoll_model::Usd;
-use plimsoll_sim::{Part, Run};
+use plimsoll_sim::{ASSUMED_WORKLOAD, Part, Run};
 
 use crate::text::{count, percent};
 
 /// Undone work below this share of the floor is only a difference in waits.
 const NOTABLE_SHARE: f64 = 0.05;
 
-/// How much less `run` is billed than `first`; `None` if it is cheaper and did less.
+/// How much less `run` is billed than `first`; `None` if it is cheaper and did less, or other work.
 pub(crate) fn saved(run: &Run, first: &Run) -> Option<Usd> {
     let saved = first.bill.billed - run.bill.billed;
-    (saved <= Usd::ZERO || shortfall(run, first).is_none() && !ran_nothing(run)).then_some(saved)
+    let did_as_much = shortfall(run, first).is_none() && !ran_nothing(run) && !has_other_work(run, first);
+    (saved <= Usd::ZERO || did_as_much).then_some(saved)
 }
 
 /// For a table: `12%`, `none`, `5% more`.
@@ -25,6 +26,12 @@ pub(crate) fn saving(run: &Run, first: &Run) -> String {
         Some(Ordering::Less) if other == 0.0 => "dearer".to_owned(),
         Some(Ordering::Less) => format!("{:.0}% more", ((own / other - 1.0) * 100.0).max(1.0)),
     }
+}
+
+/// Whether one of the two has tasks of its own, and the other only the workload that is assumed for lack of them.
+pub(crate) fn has_other_work(run: &Run, other: &Run) -> bool {
+    let is_assumed = |run: &Run| run.notes.iter().any(|note| note.rule == Some(ASSUMED_WORKLOAD));
+    is_assumed(run) != is_assumed(other)
 }
 
 /// Whether it started none of its tasks, or had neither a task nor an instance.

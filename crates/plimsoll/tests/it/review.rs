@@ -93,6 +93,14 @@ fn no_saving_is_claimed_for_work_that_was_not_done() {
 }
 
 #[test]
+fn no_saving_is_claimed_against_a_workload_that_was_only_assumed() {
+    let files = [("old.yaml", CLUSTER), ("main.tf", include_str!("../../../../examples/terraform/main.tf"))];
+    let runs = &plimsoll("simulate main.tf --before old.yaml --format json", &files).json()["runs"];
+    assert!(cents(&runs[1]) < cents(&runs[0]));
+    assert_eq!(runs[1]["saving_usd"], Value::Null);
+}
+
+#[test]
 fn the_comment_opens_with_the_change_and_its_table() {
     let comment = simulate(STEADY, "--before old.yaml --max-cost 0.5 --format markdown").stdout;
     let (answer, folded) = comment.split_once("<details>").unwrap();

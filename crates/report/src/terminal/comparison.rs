@@ -10,7 +10,7 @@ use super::page::{ALARMING, Page};
 use super::parts;
 use super::summary::{TELLING_LENGTH, precisely};
 use crate::notes;
-use crate::saving::{ran_nothing, saved, saving, shortfall};
+use crate::saving::{has_other_work, ran_nothing, saved, saving, shortfall};
 use crate::text::{count, list, number, percent, roughly};
 
 const PLAIN: Style = Style::new();
@@ -58,7 +58,9 @@ pub(super) fn figures(page: &mut Page, compared @ Comparison { runs, .. }: &Comp
 
 fn unlike(page: &mut Page, run: &Run, first: &Run) {
     let (own, other) = (run.label(), first.label());
-    if let Some(shortfall) = shortfall(run, first) {
+    if has_other_work(run, first) {
+        page.hanging("  * ", ALARMING, &format!("{own} had other work than {other}, so this is not like for like."));
+    } else if let Some(shortfall) = shortfall(run, first) {
         let text = format!("{own} did less work than {other}, so this is not like for like: {shortfall}.");
         page.hanging("  * ", ALARMING, &text);
     } else if saved(run, first).is_none() {
@@ -74,7 +76,8 @@ fn omissions(page: &mut Page, compared: &Comparison) {
 
 fn row(run: &Run, first: &Run) -> [String; 8] {
     let wait = |wait: Seconds| if run.tasks.started == 0 { "-".to_owned() } else { roughly(wait).to_string() };
-    let mark = if shortfall(run, first).is_some() || saved(run, first).is_none() { "*" } else { "" };
+    let is_unlike = has_other_work(run, first) || shortfall(run, first).is_some() || saved(run, first).is_none();
+    let mark = if is_unlike { "*" } else { "" };
     [
         run.short_label(),
         precisely(run.cost),

@@ -2,12 +2,12 @@
 
 use anstyle::Style;
 use plimsoll_model::{Level, Seconds, Usd};
-use plimsoll_sim::{ASSUMED_WORKLOAD, Comparison, Run, Side};
+use plimsoll_sim::{Comparison, Run, Side};
 
 use super::page::{ALARMING, Page};
 use super::summary::{TELLING_LENGTH, precisely};
 use super::{assumptions, bears_on_cost, comparison, explanations, parts, with_help};
-use crate::saving::saved;
+use crate::saving::{has_other_work, saved};
 use crate::text::{list, roughly};
 use crate::{gates, notes};
 
@@ -53,8 +53,7 @@ pub(super) fn judged(page: &mut Page, compared @ Comparison { runs, .. }: &Compa
 
 pub(crate) fn change(before: &Run, after: &Run) -> String {
     let [from, to] = [before, after].map(|run| precisely(run.bill.billed));
-    let is_assumed = |run: &Run| run.notes.iter().any(|note| note.rule == Some(ASSUMED_WORKLOAD));
-    if is_assumed(before) != is_assumed(after) {
+    if has_other_work(before, after) {
         return format!(
             "The bill goes from {from} to {to}, but for different work: only one stack has tasks of its own."
         );
