@@ -67,10 +67,12 @@ pub fn of(
     }
     change.notes.extend(notes::on_generated(&changed, &sources));
     change.notes.extend(notes::on_references(&remarks));
-    change.notes.extend(notes::on_images(&scenario.stack, &after.stack));
+    let images = notes::on_images(&scenario.stack, &after.stack);
+    let is_whole = change.fragments.is_empty() && images.is_empty();
+    change.notes.extend(images);
     change.notes.extend(changed.iter().flat_map(|resource| notes::on_deploying(resource, &scenario.stack)));
     change.edits = edit::edits(steps);
-    change.patch = edit::patch(&change.edits).filter(|_| change.fragments.is_empty());
+    change.patch = edit::patch(&change.edits).filter(|_| is_whole);
     Ok(change)
 }
 

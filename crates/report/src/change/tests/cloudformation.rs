@@ -152,6 +152,7 @@ fn another_architecture_asks_for_another_image() {
     let notes = |words| project(TEMPLATE).change(words).notes.concat();
     assert!(notes("hosts.instance-type=m7g.large").contains("from x86_64 to arm64, so the image of Template"));
     assert!(!notes("hosts.instance-type=m7i.large").contains("image"));
+    assert_eq!(project(TEMPLATE).change("hosts.instance-type=m7g.large").patch, None);
 }
 
 #[test]

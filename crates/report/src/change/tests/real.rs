@@ -99,3 +99,11 @@ fn a_plan_or_a_state_is_never_read_and_gets_hcl_for_the_address() {
         assert_eq!((change.edits.len(), &*change.fragments[0].text), (0, expected));
     }
 }
+
+#[test]
+fn a_plan_with_its_source_is_changed_in_the_source() {
+    let Some(folder) = shared("inputs/terraform") else { return };
+    let scenario = load(&[folder.join("plan.json"), folder.join("main.tf")], &Overrides::default()).unwrap();
+    let change = super::change(&scenario, &settings(&scenario, "shop-hosts.target-capacity=70"));
+    assert!(change.edits[0].file.ends_with("main.tf") && change.edits[0].new.ends_with("= 70\n"), "{change:?}");
+}
