@@ -48,7 +48,7 @@ pub type Trail<'a> = Vec<&'a Member>;
 impl Source {
     pub fn parse(name: Arc<str>, saved: String) -> Option<Self> {
         let text = saved.replace("\r\n", "\n");
-        let is_hcl = is_terraform(&name) && !name.ends_with(".json");
+        let is_hcl = is_terraform(&name) && !name.to_lowercase().ends_with(".json");
         let root = if is_hcl { hcl::parse(&text) } else { yaml::parse(&text) }?;
         Some(Self { name, text, is_hcl, saved, root })
     }
@@ -149,6 +149,7 @@ impl Member {
 
 /// Whether a file is Terraform's source or variables, in either syntax.
 pub fn is_terraform(file: &str) -> bool {
+    let file = file.to_lowercase();
     [".tf", ".tofu", ".tfvars"].iter().any(|extension| file.trim_end_matches(".json").ends_with(extension))
 }
 

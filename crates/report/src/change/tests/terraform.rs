@@ -104,6 +104,7 @@ fn every_setting_pastes_into_terraform() {
     all_paste(&[("main.tf", SOURCE)], &OF_GROUPS);
     all_paste(&[("main.tf", SOURCE)], &["shop.strategy=hosts:2:1"]);
     patches_alike("main.tf", &SOURCE.replace('\n', "\r\n"), OF_GROUPS[12]);
+    all_paste(&[("HOSTS.TF", SOURCE)], &["hosts.min-size=1"]);
     patches_alike("main.tf", SOURCE, OF_GROUPS[11]);
 }
 
