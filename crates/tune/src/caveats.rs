@@ -8,7 +8,7 @@ use plimsoll_sim::{InstanceRecord, Run};
 
 use crate::lab::Lab;
 use crate::search::Trial;
-use crate::{Request, Tuning, setting};
+use crate::{Figures, Request, Tuning, setting};
 
 /// A shorter run is much influenced by its start from nothing.
 const TELLING_LENGTH: Seconds = Seconds::hours(6);
@@ -20,7 +20,7 @@ pub fn add(tuning: &mut Tuning, lab: &Lab, now: &Run, then: &Run) -> Result<(), 
     }
     let changed = setting::apply(&lab.scenario, &tuning.best.settings)?;
     let caveats =
-        [short_run(now), types(lab, now, then), architecture(lab, now, then), spot(tuning, lab), zones(now, then)];
+        [spot(lab, then), zones(now, then), architecture(lab, now, then), types(lab, now, then), short_run(now)];
     tuning.caveats.extend(caveats.into_iter().flatten());
     tuning.caveats.extend(then.groups.iter().filter_map(|group| ceiling(&group.name, &changed.stack, now, then)));
     tuning.caveats.extend(step_limits(&lab.scenario.stack, &changed.stack));
@@ -48,7 +48,7 @@ pub fn refusals(trials: &[Trial], request: &Request) -> Vec<Diagnostic> {
 fn short_run(now: &Run) -> Option<String> {
     (now.duration < TELLING_LENGTH && now.settle == Seconds::ZERO).then(|| {
         format!(
-            "The settings are fitted to {} that begin with an empty cluster. A day or more of your real load, with its \
+            "The settings are fitted to a run of only {}, which starts from nothing. A day or more of your real load, with its \
              peaks and deployments, is a safer guide.",
             now.duration
         )
@@ -72,15 +72,15 @@ fn architecture(lab: &Lab, now: &Run, then: &Run) -> Option<String> {
         launched(run).into_iter().filter_map(|name| Some(lab.catalog.get(name.as_str())?.architecture)).collect()
     };
     let new = *of(then).difference(&of(now)).next()?;
-    Some(format!("The instances' image and every container image must be built for {new}."))
+    Some(format!("The figures hold only once the instances' image and every container image are built for {new}."))
 }
 
-fn spot(tuning: &Tuning, lab: &Lab) -> Option<String> {
-    let untested =
-        if lab.scenario.faults.is_empty() { ", and the scenario has no fault that takes Spot away" } else { "" };
-    let prices =
-        if lab.scenario.spot_prices.is_empty() { "Spot prices and interruptions" } else { "Spot interruptions" };
-    tuning.best.figures.uses_spot.then(|| format!("{prices} are a model{untested}."))
+fn spot(lab: &Lab, then: &Run) -> Option<String> {
+    let modelled = if lab.scenario.spot_prices.is_empty() { "prices and interruptions" } else { "interruptions" };
+    let untested = " Nothing in the scenario takes Spot away, so it is bound to look good. To see what a shortage does, \
+                    add `faults: [{kind: spot_interruption, at: 1h, lasts: 30m}]`.";
+    let untested = if lab.scenario.faults.is_empty() { untested } else { "" };
+    Figures::from(then).uses_spot.then(|| format!("Spot {modelled} are a model.{untested}"))
 }
 
 /// Services that end up on one instance, or in one zone, have nothing to fall back on.

@@ -8,11 +8,13 @@ use crate::lab::Lab;
 use crate::search::{Search, Trial};
 use crate::setting::Setting;
 use crate::workers::Workers;
-use crate::{Confirmation, Figures, Limits, Spread};
+use crate::{Breach, Confirmation, Figures, Limits, Spread};
 
 /// How many follow the scenario's own.
 pub const SEEDS: usize = 6;
-const MOST_FINALISTS: usize = 4;
+const MOST_FINALISTS: usize = 5;
+/// A seed that is further beyond a limit tells of a cliff, and not of how much margin is needed.
+const WIDEST_MARGIN: f64 = 1.3;
 
 pub struct Choice {
     pub best: Trial,
@@ -31,15 +33,22 @@ pub struct Jury<'a> {
 impl Jury<'_> {
     /// The best that holds; if none does, the current settings if they do, or else the first.
     pub fn choose(&self, search: &mut Search, workers: &mut Workers) -> Option<Choice> {
-        let mut failed: Vec<(Trial, Confirmation)> = Vec::new();
+        let (mut failed, mut below): (Vec<(Trial, Confirmation)>, _) = (Vec::new(), f64::INFINITY);
         while failed.len() < MOST_FINALISTS {
-            let is_open = |trial: &Trial| failed.iter().all(|(loser, why)| may_do_better(trial, loser, why));
+            let is_open =
+                |trial: &Trial| trial.excess < below && failed.iter().all(|(it, _)| it.settings != trial.settings);
             let Some(leader) = search.leader(is_open).filter(|it| failed.is_empty() || it.excess <= 1.0) else { break };
             let best = search.simplify(leader, is_open, workers);
-            match self.confirm(&best.settings, workers) {
-                Some(confirmation) if !confirmation.holds() && best.excess <= 1.0 => failed.push((best, confirmation)),
+            let confirmation = match self.confirm(&best.settings, workers) {
+                Some(confirmation) if !confirmation.holds() && best.excess <= 1.0 => confirmation,
                 confirmation => return Some(Choice { best, confirmation, passed_over: failed }),
+            };
+            if let Some(overshoot) = self.overshoot(&confirmation) {
+                // One failure may be bad luck. After two, the next must have the margin that the last one lacked.
+                below = best.excess / if failed.is_empty() { 1.0 } else { overshoot };
+                search.explore_within(best.excess / overshoot, workers);
             }
+            failed.push((best, confirmation));
         }
         let current = search.trials.iter().find(|trial| trial.settings.is_empty() && trial.excess <= 1.0);
         if let (Some(current), Some(confirmation)) = (current, self.confirm(&[], workers).filter(Confirmation::holds)) {
@@ -58,17 +67,19 @@ impl Jury<'_> {
             && Spread::of_bills(&candidate).mean >= Spread::of_bills(&self.current).mean;
         Some(Confirmation {
             breaches: breaches.collect(),
+            limits: self.limits,
             seeds,
             current: self.current.clone(),
             candidate,
             saves_nothing,
         })
     }
-}
 
-/// Settings that are as near to the limits as those that broke them would break them too.
-fn may_do_better(trial: &Trial, loser: &Trial, why: &Confirmation) -> bool {
-    trial.settings != loser.settings && (why.breaches.is_empty() || trial.excess < loser.excess)
+    /// How many times a limit on time the worst of the runs is, if it is beyond one.
+    fn overshoot(&self, confirmation: &Confirmation) -> Option<f64> {
+        let slow = confirmation.candidate.iter().filter(|run| self.limits.breach(run).is_some_and(Breach::is_of_time));
+        slow.map(|run| self.limits.excess(run).min(WIDEST_MARGIN)).reduce(f64::max)
+    }
 }
 
 fn seeds(lab: &Lab) -> Vec<u64> {

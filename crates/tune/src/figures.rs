@@ -1,7 +1,7 @@
 //! The little that is kept of each of many runs.
 
 use plimsoll_model::{Purchase, Seconds, Usd};
-use plimsoll_sim::{Part, Run, TaskCounts, Waits};
+use plimsoll_sim::{Amount, Part, Run, Sample, TaskCounts, Waits};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Figures {
@@ -18,6 +18,8 @@ pub struct Figures {
     pub below_desired: Seconds,
     /// The share of the work, from 0 to 1, that waited or was never done.
     pub undone: f64,
+    /// The share of the demand that had no capacity, from when the fleet first caught up with it.
+    pub outage: f64,
     pub uses_spot: bool,
 }
 
@@ -33,7 +35,18 @@ impl From<&Run> for Figures {
             impossible: run.never_started.iter().filter(|tasks| tasks.impossible).map(|tasks| tasks.count).sum(),
             below_desired: run.services.iter().map(|service| service.below_desired).max().unwrap_or_default(),
             undone: if run.floor > Usd::ZERO { undone / run.floor.dollars() } else { 0.0 },
+            outage: outage(&run.series),
             uses_spot: run.cost_by_purchase.contains_key(&Purchase::Spot),
         }
     }
+}
+
+fn outage(series: &[Sample]) -> f64 {
+    let lack = |sample: &Sample| {
+        let share = |of: fn(Amount) -> u64| {
+            of(sample.demand).saturating_sub(of(sample.capacity)) as f64 / of(sample.demand).max(1) as f64
+        };
+        share(|it| it.cpu).max(share(|it| it.memory_mib))
+    };
+    series.iter().map(lack).skip_while(|lack| *lack > 0.0).sum::<f64>() / series.len().max(1) as f64
 }

@@ -1,12 +1,15 @@
 //! What a setting must keep to, so that it cannot be cheap by doing less.
 
 use plimsoll_model::Seconds;
+use plimsoll_model::scenario::Scenario;
 
 use crate::{Figures, Request};
 
 /// One task in this many may wait beyond the 95th percentile, and so at most that many may never start.
 const TAIL: u64 = 20;
-/// How much more of the work may go undone, where tasks are lost or never start.
+/// About how long it takes to replace an instance. A default limit leaves room for that.
+const ONE_REPLACEMENT: Seconds = Seconds::minutes(2);
+/// How much more of the work may go undone, where tasks are lost, cut off or never started.
 const UNDONE_MARGIN: f64 = 0.01;
 /// Work that is not done is further from the limits than any wait.
 const UNDONE_EXCESS: f64 = 1e6;
@@ -19,6 +22,8 @@ pub struct Limits {
     pub below_desired: Option<Bound>,
     /// The worst of each figure under the current settings.
     now: Figures,
+    /// The scenario's duration may end a run before its standalone tasks are done.
+    cuts_off: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +42,15 @@ pub enum Breach {
     Unstarted,
     /// More tasks lose their instance than now, and not to Spot.
     Interrupted,
+    /// More tasks are lost to Spot than now, and more of the demand goes without capacity.
+    Outage,
     Undone,
+}
+
+impl Breach {
+    pub(crate) fn is_of_time(self) -> bool {
+        matches!(self, Self::Wait | Self::MeanWait | Self::BelowDesired)
+    }
 }
 
 impl Limits {
@@ -45,7 +58,7 @@ impl Limits {
     pub const MARGIN_PERCENT: u64 = 10;
 
     /// `current` are runs of the stack as it is.
-    pub(crate) fn new(request: &Request, current: &[Figures], has_spot: bool) -> Self {
+    pub(crate) fn new(request: &Request, scenario: &Scenario, current: &[Figures], has_spot: bool) -> Self {
         let now = current.iter().copied().reduce(worst).unwrap_or_default();
         let given = |most| Bound { most, is_given: true };
         let above = |now: Seconds, least: Seconds| {
@@ -53,10 +66,10 @@ impl Limits {
             Bound { most: Seconds(now.0.saturating_add(margin.0)), is_given: false }
         };
         let wait = request.max_wait.map(given).or((now.tasks.started > 0).then(|| above(now.wait.p95, Seconds::ZERO)));
-        let one_wait = wait.map_or(Seconds::ZERO, |wait| wait.most);
-        let below_desired =
-            request.max_below_desired.map(given).or(has_spot.then(|| above(now.below_desired, one_wait)));
-        Self { wait, below_desired, now }
+        let longer_wait = Seconds(request.max_wait.map_or(0, |wait| wait.0.saturating_sub(now.wait.p95.0)));
+        let with_spot = has_spot.then(|| above(now.below_desired, longer_wait.max(ONE_REPLACEMENT)));
+        let cuts_off = scenario.duration.is_some() && !scenario.batches.is_empty();
+        Self { wait, below_desired: request.max_below_desired.map(given).or(with_spot), now, cuts_off }
     }
 
     pub fn are_given(&self) -> bool {
@@ -105,12 +118,15 @@ impl Limits {
     fn shortfall(&self, run: &Figures) -> Option<Breach> {
         let (tasks, now) = (run.tasks, self.now.tasks);
         let loses_more = tasks.interrupted > now.interrupted;
+        let is_outage_limited = self.below_desired.is_some_and(|it| it.is_given) && run.below_desired > Seconds::ZERO;
         if tasks.never_started > now.never_started.min(tasks.submitted / TAIL) {
             Some(Breach::Unstarted)
         } else if loses_more && !run.uses_spot {
             Some(Breach::Interrupted)
+        } else if loses_more && !is_outage_limited && run.outage > self.now.outage + UNDONE_MARGIN {
+            Some(Breach::Outage)
         } else {
-            let has_gaps = loses_more || tasks.never_started > 0;
+            let has_gaps = self.cuts_off || tasks.never_started > 0;
             (has_gaps && run.undone > self.now.undone + UNDONE_MARGIN).then_some(Breach::Undone)
         }
     }
@@ -120,6 +136,7 @@ fn worst(mut a: Figures, b: Figures) -> Figures {
     a.wait.p95 = a.wait.p95.max(b.wait.p95);
     a.wait.mean = a.wait.mean.max(b.wait.mean);
     a.below_desired = a.below_desired.max(b.below_desired);
+    a.outage = a.outage.max(b.outage);
     a.undone = a.undone.max(b.undone);
     a.tasks.never_started = a.tasks.never_started.max(b.tasks.never_started);
     a.tasks.interrupted = a.tasks.interrupted.max(b.tasks.interrupted);

@@ -16,7 +16,7 @@ use crate::space::Space;
 use crate::workers::{Watcher, Workers};
 use crate::{Candidate, Figures, Limits, Tuning, Verdict, caveats};
 
-const POLICIES: [Policy; 2] = [Policy::Plimsoll, Policy::PlimsollAssist];
+const POLICIES: [Policy; 2] = [Policy::PlimsollAssist, Policy::Plimsoll];
 
 /// What the user asks of a search. The types to choose from are the scenario's.
 #[derive(Clone, Debug)]
@@ -44,26 +44,23 @@ pub fn tune(scenario: &Scenario, request: &Request, watcher: &mut dyn Watcher) -
     let Some((lab, now)) = set_up(scenario, cloud.catalog(), &mut workers)? else { return Ok(None) };
     let space = Space::new(&lab, &cloud, &now, request)?;
     let (current, budget) = (Figures::from(&now), request.runs.get());
-    let limits = Limits::new(request, &[current], space.has_spot);
+    let limits_from = |runs: &[Figures]| Limits::new(request, scenario, runs, space.has_spot);
+    let limits = limits_from(&[current]);
     workers.planned = space.size().min(budget as u64) as usize + 2 * confirm::SEEDS + POLICIES.len();
 
     let mut search = Search::new(&lab, &space, limits, budget, current);
     search.explore(&mut workers);
-    let on_other_seeds = (space.size() > 1 || !space.settings(&space.start()).is_empty())
-        .then(|| confirm::rerun(&lab, &[], &mut workers))
-        .flatten();
-    let jury = on_other_seeds.map(|runs| Jury {
-        lab: &lab,
-        limits: Limits::new(request, &runs, space.has_spot),
-        current: runs,
-    });
+    let on_other_seeds = (!space.is_empty()).then(|| confirm::rerun(&lab, &[], &mut workers)).flatten();
+    let jury = on_other_seeds.map(|runs| Jury { lab: &lab, limits: limits_from(&runs), current: runs });
     let choice = jury.and_then(|jury| jury.choose(&mut search, &mut workers));
     let unconfirmed = || Some(Choice { best: search.leader(|_| true)?, confirmation: None, passed_over: Vec::new() });
     let Some(choice) = choice.or_else(unconfirmed) else {
         return search.trials.into_iter().find_map(|trial| trial.outcome.err()).map_or(Ok(None), Err);
     };
 
-    let mut tuning = summary(choice, &search, &space, limits, current);
+    let steps = search.simplify_each(frontier(&search.trials, &choice.best, &limits), &mut workers);
+    let steps = frontier(&steps, &choice.best, &limits);
+    let mut tuning = Tuning { runs: search.trials.len(), ..summary(choice, &steps, &space, limits, current) };
     tuning.notes = [&now.notes[..], &space.notes, &caveats::refusals(&search.trials, request)].concat();
     tuning.findings = lab.added_findings(&setting::apply(scenario, &tuning.best.settings)?);
     follow_up(&mut tuning, &lab, &now, &mut workers)?;
@@ -87,7 +84,7 @@ fn set_up(
     outcome.into_iter().flatten().next().transpose()
 }
 
-fn summary(choice: Choice, search: &Search, space: &Space, limits: Limits, current: Figures) -> Tuning {
+fn summary(choice: Choice, frontier: &[Trial], space: &Space, limits: Limits, current: Figures) -> Tuning {
     let candidate = |settings: &[Setting], figures: Figures| Candidate {
         settings: settings.to_vec(),
         figures,
@@ -98,8 +95,8 @@ fn summary(choice: Choice, search: &Search, space: &Space, limits: Limits, curre
     let best = of_trial(&choice.best);
     let verdict = match (best.breach, best.settings.is_empty()) {
         (None, false) => Verdict::Change,
-        (Some(_), _) if space.size() > 1 || limits.are_given() || !best.settings.is_empty() => Verdict::Unmet,
-        _ if space.size() > 1 => Verdict::Keep,
+        (Some(_), _) if !space.is_empty() || limits.are_given() => Verdict::Unmet,
+        _ if !space.is_empty() => Verdict::Keep,
         _ => Verdict::NothingToTune,
     };
     Tuning {
@@ -108,7 +105,7 @@ fn summary(choice: Choice, search: &Search, space: &Space, limits: Limits, curre
         limits,
         current: candidate(&[], current),
         best,
-        frontier: frontier(&search.trials, &choice.best, &limits).into_iter().map(of_trial).collect(),
+        frontier: frontier.iter().map(of_trial).collect(),
         confirmation: choice.confirmation,
         passed_over: choice.passed_over.into_iter().map(|(trial, why)| (of_trial(&trial), why)).collect(),
         policies: Vec::new(),
@@ -117,7 +114,7 @@ fn summary(choice: Choice, search: &Search, space: &Space, limits: Limits, curre
         caveats: Vec::new(),
         notes: Vec::new(),
         searched: space.searched(),
-        runs: search.trials.len(),
+        runs: 0,
     }
 }
 
@@ -149,7 +146,7 @@ fn follow_up(tuning: &mut Tuning, lab: &Arc<Lab>, now: &Run, workers: &mut Worke
     for (job, run) in jobs.into_iter().zip(runs).filter_map(|(job, run)| Some((job, run?))) {
         match (job, run) {
             (Job::Under(Policy::Ecs), run) => caveats::add(tuning, lab, now, &run?)?,
-            (Job::Under(policy), Ok(run)) => tuning.policies.insert(0, (policy, Figures::from(&run))),
+            (Job::Under(policy), Ok(run)) => tuning.policies.push((policy, Figures::from(&run))),
             (Job::Under(policy), Err(errors)) => {
                 tuning.left_out.extend(errors.0.into_iter().take(1).map(|reason| LeftOut { policy, reason }));
             }

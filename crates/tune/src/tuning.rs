@@ -17,7 +17,7 @@ pub struct Tuning {
     pub current: Candidate,
     /// What the verdict is about. It is `current` where nothing is better.
     pub best: Candidate,
-    /// From the shortest wait to the lowest cost. `best` is among them, unless it leaves work undone.
+    /// From the shortest wait to the lowest cost. `best` is among them, unless more than its wait is wrong.
     pub frontier: Vec<Candidate>,
     pub confirmation: Option<Confirmation>,
     /// Settings that are cheaper than `best` on the scenario's seed, and did not hold on the others.
@@ -63,6 +63,8 @@ pub struct Candidate {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Confirmation {
     pub seeds: Vec<u64>,
+    /// Those that are not given follow from the worst that the current settings do on these seeds.
+    pub limits: Limits,
     /// One for each seed.
     pub current: Vec<Figures>,
     pub candidate: Vec<Figures>,
@@ -96,6 +98,22 @@ impl Tuning {
     /// What `best` takes off the bill; negative if it is dearer.
     pub fn saving(&self) -> Usd {
         self.current.figures.billed - self.best.figures.billed
+    }
+
+    /// The quickest setting of the frontier that costs little more than `best` and waits much less.
+    pub fn bargain(&self) -> Option<&Candidate> {
+        let best = &self.best.figures;
+        let is_bargain =
+            |it: &Figures| it.billed <= best.billed.scaled(105, 100) && it.wait.p95.0 * 3 < best.wait.p95.0 * 2;
+        self.frontier.iter().find(|candidate| is_bargain(&candidate.figures))
+    }
+
+    /// The cheapest setting of the frontier that waits little longer than `best` and costs much less.
+    pub fn near_miss(&self) -> Option<&Candidate> {
+        let best = &self.best.figures;
+        let is_near =
+            |it: &Figures| it.billed < best.billed.scaled(9, 10) && it.wait.p95 <= best.wait.p95 + Seconds::MINUTE;
+        self.frontier.iter().rfind(|candidate| is_near(&candidate.figures))
     }
 
     pub fn combinations(&self) -> u64 {

@@ -12,6 +12,7 @@ mod scenario_keys;
 mod serve;
 mod simulate;
 mod terraform;
+mod tune;
 mod vary;
 
 use std::fs;

@@ -2,6 +2,7 @@
 
 use anstyle::Style;
 use plimsoll_model::{Seconds, Usd};
+use plimsoll_sim::ASSUMED_WORKLOAD;
 use plimsoll_tune::{Bound, Breach, Candidate, Confirmation, Limits, Spread, Tuning, Verdict};
 
 use super::{View, words};
@@ -50,6 +51,10 @@ pub(crate) fn figures(page: &mut Page, tuning: &Tuning) {
     if tuning.best.figures.tasks.started > 0 {
         page.field("Wait", PLAIN, &wait(tuning));
     }
+    for Candidate { figures, .. } in tuning.bargain().into_iter().chain(tuning.near_miss()) {
+        let (cost, wait) = (words::against(figures.billed, tuning.best.figures.billed), roughly(figures.wait.p95));
+        page.field("", PLAIN, &format!("another setting waits {wait} and costs {cost} than this one; see below"));
+    }
     if let Some(bound) = tuning.limits.below_desired.filter(|_| tuning.best.figures.below_desired > Seconds::ZERO) {
         page.field("Services", PLAIN, &below_desired(tuning, bound));
     }
@@ -78,10 +83,16 @@ pub(crate) fn headline(tuning: &Tuning) -> String {
         (Verdict::Change, _) if fails => {
             format!("The best setting found costs {cost}, and does not hold on other seeds.")
         }
+        (Verdict::Change, None) if has_assumed_workload(tuning) => {
+            format!("For an assumed workload, change {changes} to pay {cost}.")
+        }
         (Verdict::Change, None) => format!("Change {changes} to pay {cost}."),
         (Verdict::Change, Some(_)) => format!("Change {changes} to come within the limits, and pay {cost}."),
         (Verdict::Keep, _) if fails => {
             "The current settings are the best found, and do not hold on other seeds.".to_owned()
+        }
+        (Verdict::Keep, _) if !tuning.passed_over.is_empty() => {
+            "Keep the current settings: the cheaper ones did not hold on other seeds.".to_owned()
         }
         (Verdict::Keep, _) => "Keep the current settings: nothing within the limits proved cheaper.".to_owned(),
         (Verdict::NothingToTune, _) => "This stack has no setting that tune can search.".to_owned(),
@@ -92,6 +103,10 @@ pub(crate) fn headline(tuning: &Tuning) -> String {
             format!("No setting that was tried {}. {nearest}: {breach}.", goal(tuning))
         }
     }
+}
+
+fn has_assumed_workload(tuning: &Tuning) -> bool {
+    tuning.notes.iter().any(|note| note.rule == Some(ASSUMED_WORKLOAD))
 }
 
 fn goal(Tuning { best, limits, .. }: &Tuning) -> String {
@@ -112,7 +127,7 @@ fn billed(tuning: &Tuning) -> String {
     let (bill, duration) = (beside_now(tuning, |it| precisely(it.figures.billed)), tuning.duration());
     let monthly = tuning.saving().scaled(Seconds::MONTH.0, duration.0);
     let monthly = match monthly {
-        _ if monthly == Usd::ZERO || duration < TELLING_LENGTH => String::new(),
+        _ if monthly == Usd::ZERO || duration < TELLING_LENGTH || has_assumed_workload(tuning) => String::new(),
         _ if monthly > Usd::ZERO => format!("; at that rate a month costs {monthly} less"),
         _ => format!("; at that rate a month costs {} more", Usd::ZERO - monthly),
     };
@@ -165,6 +180,16 @@ fn confirmed(page: &mut Page, tuning: &Tuning, confirmation: &Confirmation) {
     let is_change = !tuning.best.settings.is_empty();
     let now = if is_change { format!(" (now {})", spread(&confirmation.current)) } else { String::new() };
     page.field("", PLAIN, &format!("{}{now}", spread(&confirmation.candidate)));
+    let is_beyond_own = |own: Bound| Spread::of_waits(&confirmation.candidate).max > own.most;
+    if let Some(limit) =
+        confirmation.limits.wait.filter(|it| !it.is_given && tuning.limits.wait.is_some_and(is_beyond_own))
+    {
+        page.field(
+            "",
+            PLAIN,
+            &format!("on these seeds the limit is {}, as the current settings wait longer too", limit.most),
+        );
+    }
 }
 
 fn range(least: impl ToString, most: impl ToString) -> String {
@@ -178,21 +203,20 @@ pub(super) fn failure(confirmation: &Confirmation) -> Option<String> {
         return confirmation.saves_nothing.then(|| "the mean bill is no lower than now".to_owned());
     };
     let run = &confirmation.candidate[confirmation.seeds.iter().position(|&it| it == seed)?];
+    let limit = confirmation.limits.wait.filter(|_| breach == Breach::Wait).map(|it| format!(" against {}", it.most));
     let (failed, verb) = (confirmation.breaches.len(), if confirmation.breaches.len() == 1 { "is" } else { "are" });
-    Some(format!("{failed} {verb} beyond the limits: with --seed {seed}, {}", words::breach(breach, run)))
+    Some(format!(
+        "{failed} {verb} beyond the limits: with --seed {seed}, {}{}",
+        words::breach(breach, run),
+        limit.unwrap_or_default()
+    ))
 }
 
-fn promise(best: &Candidate) -> String {
-    let cost = |figures: &plimsoll_tune::Figures| precisely(figures.cost);
-    let plain = format!("after the change, `plimsoll simulate` gives a cost of {}", cost(best.as_simulated()));
-    match best.simulated {
-        None => format!("{plain}, before storage and discounts"),
-        Some(own) => format!(
-            "{plain} before storage and discounts, and ends after {}. Settings were compared over one longer time, \
-             which `--duration {}` gives.",
-            own.duration, best.figures.duration
-        ),
-    }
+fn promise(Candidate { figures, simulated, .. }: &Candidate) -> String {
+    let flag = simulated.map(|_| format!(" --duration {}", figures.duration)).unwrap_or_default();
+    let plain = simulated.map(|own| format!("; without that flag, {} over {}", precisely(own.cost), own.duration));
+    let (cost, plain) = (precisely(figures.cost), plain.unwrap_or_default());
+    format!("after the change, `plimsoll simulate{flag}` gives a cost of {cost} before storage and discounts{plain}")
 }
 
 pub(crate) fn caveats(page: &mut Page, tuning: &Tuning) {

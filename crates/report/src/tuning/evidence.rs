@@ -20,7 +20,7 @@ impl View<'_> {
 }
 
 fn frontier(page: &mut Page, tuning: &Tuning) {
-    if tuning.searched.is_empty() || tuning.frontier.is_empty() {
+    if tuning.frontier.len() < 2 {
         return;
     }
     page.heading("Cost against wait: the cheapest setting found for each");

@@ -103,6 +103,7 @@ fn confirmation(confirmation: &Confirmation) -> Value {
     json!({
         "holds": confirmation.holds(),
         "seeds": confirmation.seeds,
+        "max_wait_s": confirmation.limits.wait.map(|bound| bound.most),
         "failures": Vec::from_iter(failures),
         "changed": spread(&confirmation.candidate),
         "current": spread(&confirmation.current),
@@ -125,6 +126,7 @@ fn breach(breach: Breach) -> &'static str {
         Breach::BelowDesired => "below_desired",
         Breach::Unstarted => "never_started",
         Breach::Interrupted => "interrupted",
+        Breach::Outage => "outage",
         Breach::Undone => "undone",
     }
 }

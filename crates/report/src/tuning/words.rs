@@ -7,7 +7,7 @@ use plimsoll_tune::{Breach, Figures};
 use crate::text::{count, percent, roughly};
 
 /// More services or batches than this that get the same value are counted, and not named.
-const MOST_NAMED: usize = 3;
+const MOST_NAMED: usize = 2;
 
 /// Runs of settings that are shown as one, each with its name.
 pub fn grouped(settings: &[Setting]) -> Vec<(String, &[Setting])> {
@@ -58,6 +58,7 @@ pub fn breach(breach: Breach, run: &Figures) -> String {
             format!("{} of {} never started", run.tasks.never_started, count(run.tasks.submitted, "task"))
         }
         Breach::Interrupted => format!("tasks lose their instance {}", count(run.tasks.interrupted, "time")),
+        Breach::Outage => format!("lost instances leave {} of the demand unserved", percent(run.outage)),
         Breach::Undone => format!("{} of the work is left undone", percent(run.undone)),
     }
 }

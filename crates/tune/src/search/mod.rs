@@ -16,9 +16,9 @@ use crate::workers::Workers;
 use crate::{Figures, Limits};
 
 const BATCHES: usize = 12;
-/// One run in this many is kept for finding out which of the winner's changes matter.
+const LARGEST_BATCH: usize = 64;
+/// One run in this many is kept for finding out which changes matter.
 const SIMPLIFYING: usize = 6;
-const MOST_SIMPLIFYING: usize = 36;
 /// The changes that are dropped may together be worth one part in this many of the bill.
 const IMMATERIAL: u64 = 200;
 /// What each changed knob counts as, as a share of the bill, so that the search leans to small changes.
@@ -85,21 +85,34 @@ impl<'a> Search<'a> {
             self.run(self.space.points().map(|point| self.space.settings(&point)).collect(), workers);
             return;
         }
-        let end = self.budget - (self.budget / SIMPLIFYING).min(MOST_SIMPLIFYING);
-        // An even number leaves no core of two idle.
-        let batch = (self.budget / BATCHES).max(1).next_multiple_of(2);
+        let end = self.budget - self.budget / SIMPLIFYING;
         let mut frontier_aims = FRONTIER_AIMS.into_iter().cycle();
         while self.trials.len() < end && !workers.is_interrupted() {
-            let size = batch.min(end - self.trials.len());
-            let aside = if self.trials.len() > end / 3 { size / RUNS_PER_FRONTIER_AIM } else { 0 };
-            let aims = Vec::from_iter(vec![1.0; size - aside].into_iter().chain(frontier_aims.by_ref().take(aside)));
-            let placed = Vec::from_iter(self.trials.iter().filter_map(|trial| Some((trial.point.as_ref()?, trial))));
-            let (points, before) = (propose::propose(self.space, &placed, &aims), self.trials.len());
-            self.run(points.iter().map(|point| self.space.settings(point)).collect(), workers);
+            let (size, before) = (self.batch().min(end - self.trials.len()), self.trials.len());
+            let aside = if before > end / 3 { size / RUNS_PER_FRONTIER_AIM } else { 0 };
+            let aims = vec![1.0; size - aside].into_iter().chain(frontier_aims.by_ref().take(aside));
+            self.aim_at(&Vec::from_iter(aims), workers);
             if self.trials.len() == before {
                 break;
             }
         }
+    }
+
+    /// Spends some of what is left on settings that stay within `excess`.
+    pub fn explore_within(&mut self, excess: f64, workers: &mut Workers) {
+        let size = self.batch().min((self.budget - self.trials.len()).div_ceil(2));
+        self.aim_at(&vec![excess; size], workers);
+    }
+
+    /// An even number leaves no core of two idle.
+    fn batch(&self) -> usize {
+        (self.budget / BATCHES).clamp(1, LARGEST_BATCH).next_multiple_of(2)
+    }
+
+    fn aim_at(&mut self, aims: &[f64], workers: &mut Workers) {
+        let placed = Vec::from_iter(self.trials.iter().filter_map(|trial| Some((trial.point.as_ref()?, trial))));
+        let points = propose::propose(self.space, &placed, aims);
+        self.run(points.iter().map(|point| self.space.settings(point)).collect(), workers);
     }
 
     /// The best of the trials that `is_open` lets in: within the limits, or else about the nearest to them.
@@ -109,6 +122,17 @@ impl<'a> Search<'a> {
         let nearest = open().map(|trial| trial.excess).reduce(f64::min)?;
         let most = if nearest > 1.0 { nearest * NEARLY } else { 1.0 };
         open().filter(|trial| trial.excess <= most).min_by(|a, b| a.merit().total_cmp(&b.merit())).cloned()
+    }
+
+    /// Each without its immaterial changes, as far as the budget goes, and no nearer to the limits than it was.
+    pub fn simplify_each(&mut self, trials: Vec<Trial>, workers: &mut Workers) -> Vec<Trial> {
+        // In one batch, which keeps more cores busy.
+        self.run(trials.iter().flat_map(|trial| self.space.simplifications(&trial.settings)).collect(), workers);
+        let simplify = |trial: Trial| {
+            let most = trial.excess;
+            self.simplify(trial, |simpler| simpler.excess <= most, workers)
+        };
+        trials.into_iter().map(simplify).collect()
     }
 
     /// `trial` without the changes that make no material difference, as far as `is_open` lets such a trial in.
@@ -146,6 +170,7 @@ impl<'a> Search<'a> {
         let mut jobs = Vec::new();
         for settings in wanted {
             if self.trials.len() + jobs.len() < self.budget
+                && !workers.is_interrupted()
                 && self.find(&settings).is_none()
                 && !jobs.contains(&settings)
             {

@@ -62,6 +62,10 @@ impl Space {
         Ok(Self { knobs, has_spot, notes })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.knobs.is_empty()
+    }
+
     pub fn size(&self) -> u64 {
         self.knobs.iter().fold(1, |size, knob| size.saturating_mul(knob.choices.len() as u64))
     }

@@ -38,11 +38,11 @@ pub fn knobs(survey: &Survey, notes: &mut Vec<Diagnostic>) -> Vec<Knob> {
     let mut knobs = Vec::new();
     for site in (0..survey.scenario.stack.groups.len()).filter_map(|index| Site::new(survey, index)) {
         let note = |text: &str| Diagnostic::note(format!("`{}` {text}", site.group.id));
-        if site.group.origin.position.is_none() {
-            notes.push(note("is not declared in these files, so only its provider is searched"));
-        } else if !site.is_used() {
+        if !site.is_used() {
             notes.push(note("runs no task in this scenario, so it is left as it is"));
             continue;
+        } else if site.group.origin.position.is_none() {
+            notes.push(note("is a group that these files do not declare, so only its provider is searched"));
         } else {
             match site.why_types_stay() {
                 Some(reason) => notes.push(note(&format!("keeps its instance types: {reason}"))),
@@ -179,7 +179,13 @@ impl<'a> Site<'a> {
         let shapes = shop.shortlist(&scenario.types, request.allows_other_architecture);
         let mut choices = vec![Choice::as_now(field.current(scenario).text())];
         describe(&mut choices[0], shop.own[0], &shop);
-        for kinds in shapes {
+        // A group that has several pools of Spot keeps several.
+        let fewest = if uses_spot(self.survey, self.id) && scenario.types.is_empty() {
+            shop.own.len().min(SPOT_TYPES - 1)
+        } else {
+            1
+        };
+        for kinds in shapes.into_iter().filter(|kinds| kinds.len() >= fewest) {
             let types = field.set(json!(Vec::from_iter(kinds.iter().take(length).map(|kind| &kind.name))));
             let mut choice =
                 Choice::new(scenario, types.text(), [types].into_iter().chain(self.image_for(kinds[0])).collect());
