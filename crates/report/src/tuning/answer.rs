@@ -87,6 +87,9 @@ pub(crate) fn headline(tuning: &Tuning) -> String {
             format!("For an assumed workload, change {changes} to pay {cost}.")
         }
         (Verdict::Change, None) => format!("Change {changes} to pay {cost}."),
+        (Verdict::Change, Some(Breach::Unstarted)) => {
+            format!("Some tasks never start now. Change {changes} to start them, and pay {cost}.")
+        }
         (Verdict::Change, Some(_)) => format!("Change {changes} to come within the limits, and pay {cost}."),
         (Verdict::Keep, _) if fails => {
             "The current settings are the best found, and do not hold on other seeds.".to_owned()

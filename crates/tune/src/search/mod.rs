@@ -5,6 +5,7 @@
 mod forecast;
 mod propose;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use plimsoll_model::{Errors, Usd};
@@ -69,11 +70,13 @@ pub struct Search<'a> {
     budget: usize,
     /// The current settings are among them, unless the space leaves those out.
     pub trials: Vec<Trial>,
+    /// Where each is in `trials`.
+    places: BTreeMap<Vec<String>, usize>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(lab: &'a Arc<Lab>, space: &'a Space, limits: Limits, budget: usize, current: Figures) -> Self {
-        let mut search = Self { lab, space, limits, budget, trials: Vec::new() };
+        let mut search = Self { lab, space, limits, budget, trials: Vec::new(), places: BTreeMap::new() };
         if space.settings(&space.start()).is_empty() {
             search.record(Vec::new(), Ok((current, false)));
         }
@@ -162,21 +165,14 @@ impl<'a> Search<'a> {
     }
 
     fn find(&self, settings: &[Setting]) -> Option<&Trial> {
-        self.trials.iter().find(|trial| trial.settings == settings)
+        self.places.get(&key(settings)).map(|&place| &self.trials[place])
     }
 
     /// Runs those that are new, as far as the budget goes.
     fn run(&mut self, wanted: Vec<Vec<Setting>>, workers: &mut Workers) {
-        let mut jobs = Vec::new();
-        for settings in wanted {
-            if self.trials.len() + jobs.len() < self.budget
-                && !workers.is_interrupted()
-                && self.find(&settings).is_none()
-                && !jobs.contains(&settings)
-            {
-                jobs.push(settings);
-            }
-        }
+        let mut asked = BTreeSet::new();
+        let new = wanted.into_iter().filter(|settings| self.find(settings).is_none() && asked.insert(key(settings)));
+        let jobs = new.take(self.budget - self.trials.len()).collect();
         let lab = Arc::clone(self.lab);
         let outcomes = workers.map(jobs, move |settings| (lab.attempt(&settings), settings));
         outcomes.into_iter().flatten().for_each(|(outcome, settings)| self.record(settings, outcome));
@@ -187,6 +183,11 @@ impl<'a> Search<'a> {
         let outcome = outcome.map(|(figures, _)| figures);
         let excess = outcome.as_ref().map_or(f64::MAX, |figures| self.limits.excess(figures));
         let (point, changes) = (self.space.point(&settings), self.space.changes(&settings));
+        self.places.insert(key(&settings), self.trials.len());
         self.trials.push(Trial { settings, outcome, excess, point, changes, adds_warning });
     }
+}
+
+fn key(settings: &[Setting]) -> Vec<String> {
+    settings.iter().map(Setting::to_string).collect()
 }

@@ -19,6 +19,22 @@ use crate::{Request, Searched};
 /// Where a knob sets more fields than this, they are dropped only together.
 const MOST_DIVISIBLE: usize = 6;
 
+/// How the names of the fields that are searched end.
+const KEYS: [&str; 12] = [
+    "instance-type",
+    "target-capacity",
+    "warmup",
+    "min-step",
+    "max-step",
+    "min-size",
+    "placement",
+    "scale-in-after",
+    "on-demand-base",
+    "on-demand-percentage",
+    "spot-strategy",
+    "strategy",
+];
+
 /// The index of a choice for each knob.
 pub type Point = Vec<usize>;
 
@@ -45,9 +61,9 @@ impl Space {
     pub fn new(lab: &Lab, cloud: &Cloud, now: &Run, request: &Request) -> Result<Self, Errors> {
         let (survey, mut notes) = (Survey { lab, scenario: &lab.scenario, cloud, now, request }, Vec::new());
         let mut knobs = of_groups::knobs(&survey, &mut notes);
-        knobs.extend(of_tasks::knobs(&survey));
+        knobs.extend(of_tasks::knobs(&survey, &mut notes));
         for name in &request.kept {
-            keep(&mut knobs, name)?;
+            keep(&mut knobs, name, survey.scenario)?;
         }
         if request.is_only_varied {
             (knobs, notes) = Default::default();
@@ -138,21 +154,18 @@ impl Space {
     }
 }
 
-/// Leaves out the fields that `name` means.
-fn keep(knobs: &mut [Knob], name: &str) -> Result<(), Diagnostic> {
-    let key = |field: &Field| field.name.rsplit('.').next().unwrap_or_default().to_owned();
-    let is_meant = |field: &Field| field.name == name || key(field) == name;
-    if !knobs.iter().flat_map(Knob::fields).any(is_meant) {
-        let mut keys = Vec::from_iter(knobs.iter().flat_map(Knob::fields).map(key));
-        keys.sort_unstable();
-        keys.dedup();
-        let help = match nearest(name, keys.iter().map(String::as_str)) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None if keys.is_empty() => "this stack has nothing to search".to_owned(),
-            None => format!("choose from {}", keys.join(", ")),
-        };
-        return Err(Diagnostic::unusable(format!("`{name}` is not among the settings that are searched")).help(help));
+/// Leaves out the field that `name` means, or with only a key, that field of every resource.
+fn keep(knobs: &mut [Knob], name: &str, scenario: &Scenario) -> Result<(), Errors> {
+    let named = name.contains('.').then(|| Field::named(scenario, name)).transpose()?;
+    if named.is_none() && !KEYS.contains(&name) {
+        let help = nearest(name, KEYS)
+            .map_or(format!("choose from {}", KEYS.join(", ")), |key| format!("did you mean `{key}`?"));
+        return Err(Diagnostic::unusable(format!("`{name}` is not among the settings that are searched"))
+            .help(help)
+            .into());
     }
+    let is_meant =
+        |field: &Field| named.as_ref().map_or(field.name.ends_with(&format!(".{name}")), |it| it.overlaps(field));
     knobs.iter_mut().for_each(|knob| knob.leave_out(is_meant));
     Ok(())
 }

@@ -46,7 +46,12 @@ pub fn knobs(survey: &Survey, notes: &mut Vec<Diagnostic>) -> Vec<Knob> {
         } else {
             match site.why_types_stay() {
                 Some(reason) => notes.push(note(&format!("keeps its instance types: {reason}"))),
-                None => knobs.extend(site.types()),
+                None => match site.types().filter(|knob| knob.choices.len() > 1) {
+                    Some(knob) => knobs.push(knob),
+                    None => notes.push(note(
+                        "keeps its instance types: no other that is allowed holds its tasks at a like price",
+                    )),
+                },
             }
             knobs.extend(site.minimum().into_iter().chain(site.distribution()));
         }

@@ -4,10 +4,10 @@
 
 use std::collections::BTreeMap;
 
-use plimsoll_model::ProviderName;
 use plimsoll_model::ecs::{
     CapacityOption, PlacementStrategy, Preference, Strategy, StrategyItem, StrategyKind, ZONE_ATTRIBUTE,
 };
+use plimsoll_model::{Diagnostic, ProviderName};
 use serde_json::json;
 
 use super::knob::{Choice, Influence, Knob};
@@ -18,7 +18,7 @@ use crate::setting::{Field, Kind, Resource};
 const WEIGHTS: [(u32, u32); 5] = [(1, 0), (3, 1), (1, 1), (1, 3), (0, 1)];
 const BASES: [u32; 3] = [0, 1, 2];
 
-pub fn knobs(survey: &Survey) -> Vec<Knob> {
+pub fn knobs(survey: &Survey, notes: &mut Vec<Diagnostic>) -> Vec<Knob> {
     let stack = &survey.scenario.stack;
     let (mut services, mut batches, mut strategies) = (Vec::new(), Vec::new(), Vec::new());
     for (index, service) in stack.services.iter().enumerate().filter(|(_, it)| it.origin.position.is_some()) {
@@ -36,10 +36,15 @@ pub fn knobs(survey: &Survey) -> Vec<Knob> {
         }
     }
     for (index, batch) in survey.scenario.batches.iter().enumerate() {
-        strategies.push((Kind::Batch.at(index), "capacity_provider_strategy", &batch.strategy));
         let default = stack.cluster(batch.cluster.as_str()).map(|it| &it.default_capacity_provider_strategy);
         let strategy = default.filter(|_| batch.strategy.is_empty()).unwrap_or(&batch.strategy);
-        if !strategy.is_fargate() && !stack.is_managed(&batch.cluster, strategy) {
+        let can_pack = !strategy.is_fargate() && !stack.is_managed(&batch.cluster, strategy);
+        if batch.origin.position.is_none() {
+            notes.extend(can_pack.then(|| undeclared(survey, Kind::Batch.at(index))));
+            continue;
+        }
+        strategies.push((Kind::Batch.at(index), "capacity_provider_strategy", &batch.strategy));
+        if can_pack {
             batches.push((Kind::Batch.at(index), spreads(&batch.placement_strategy).collect()));
         }
     }
@@ -55,6 +60,12 @@ pub fn knobs(survey: &Survey) -> Vec<Knob> {
     }
     knobs.extend(by_providers.values().map(|users| split(survey, users)));
     knobs
+}
+
+fn undeclared(survey: &Survey, batch: Resource) -> Diagnostic {
+    let name = Field::new(survey.scenario, batch, "placement_strategy").name;
+    Diagnostic::note(format!("{name} is not searched, as no file could take the change; it often matters most"))
+        .help(format!("name the trace in a scenario, or add `--vary {name}=unset,binpack:cpu,binpack:memory`"))
 }
 
 fn spread_over_zones() -> PlacementStrategy {

@@ -135,3 +135,11 @@ fn an_assumed_workload_chooses_no_type() {
     assert!(searched(&outcome.json(), "hosts.instance-type").is_empty());
     assert!(outcome.stderr.contains("keeps its instance types"), "{}", outcome.stderr);
 }
+
+#[test]
+fn the_placement_of_a_trace_that_no_scenario_names_is_only_suggested() {
+    let files = [("stack.yaml", CLUSTER), ("jobs.csv", "arrival_s,duration_s,cpu,memory_mib\n0,600,512,1024\n")];
+    let outcome = plimsoll("tune stack.yaml --trace jobs.csv --runs 1 --format json", &files);
+    assert!(searched(&outcome.json(), "jobs.placement").is_empty());
+    assert!(outcome.stderr.contains("jobs.placement=unset,binpack:cpu"), "{}", outcome.stderr);
+}
