@@ -64,6 +64,18 @@ pub enum Reason {
     MoveStuck {
         after_s: Seconds,
     },
+    /// Tasks began to wait during a move.
+    MoveCalledOff {
+        tasks: u32,
+    },
+    /// A move emptied the instance, but the group may have no fewer than `size`.
+    StillNeeded {
+        size: u32,
+    },
+    /// A spare, on which the tasks of a move must not land.
+    ClosedForMove,
+    /// A spare that was closed for a move.
+    Reopened,
     /// The rest of the fleet can take the work that comes, so this instance is left to empty.
     ThinlyUsed {
         used_percent: u32,
@@ -124,6 +136,16 @@ impl fmt::Display for Reason {
                 )
             }
             Self::MoveStuck { after_s } => write!(f, "Its tasks had not moved after {after_s}, so the move is undone."),
+            Self::MoveCalledOff { tasks } => {
+                write!(f, "{} began to wait, so the move is undone.", counted(tasks, "task"))
+            }
+            Self::StillNeeded { size } => {
+                write!(f, "It is empty, but stays because the group's minimum or target asks for a size of {size}.")
+            }
+            Self::ClosedForMove => f.write_str(
+                "It is a spare, closed during a move: if a task landed on it, managed scaling would buy another.",
+            ),
+            Self::Reopened => f.write_str("It was closed for a move, and need be no longer."),
             Self::ThinlyUsed { used_percent } => write!(
                 f,
                 "Standalone tasks use {used_percent}% of it and other instances have room, so it is left to empty."

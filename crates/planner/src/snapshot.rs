@@ -102,6 +102,8 @@ pub struct Service {
     pub maximum_tasks: u32,
     /// Its placement strategies, or ECS's default ones.
     pub preferences: Vec<Preference>,
+    /// ECS moves its tasks to any zone that has room and two fewer of them than another.
+    pub rebalances_zones: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

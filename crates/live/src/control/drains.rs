@@ -72,7 +72,8 @@ impl Drains {
             hands.voice.withhold(None, Caution::DrainCap { instances: cap });
         }
         moves.retain(|&(key, _)| snapshot.instance(key).is_some_and(|instance| snapshot.hold_on(instance).is_none()));
-        moves.into_iter().take(places).chain(closings).take(MOST_A_CYCLE).collect()
+        // A spare has to be closed before the tasks that it must not get begin to move.
+        closings.into_iter().chain(moves.into_iter().take(places)).take(MOST_A_CYCLE).collect()
     }
 }
 

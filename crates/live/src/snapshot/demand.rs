@@ -75,6 +75,7 @@ impl Mirror {
                 minimum_healthy: service.settings.minimum_healthy(service.desired),
                 maximum_tasks: service.settings.maximum_tasks(service.desired),
                 preferences: preferences(&service.settings),
+                rebalances_zones: service.settings.rebalances_zones(),
             };
         }
     }

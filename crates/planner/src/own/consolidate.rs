@@ -12,6 +12,7 @@ use super::buy::{Buyer, Order, Spread};
 use super::demand::Demand;
 use super::market::{Pools, next_reopening};
 use super::moves::Underway;
+use super::spares::Fence;
 use super::{Mode, Planner, Round};
 use crate::bin::Bin;
 use crate::{Instance, InstanceKey, KindId, Move, Reason, Snapshot, Status};
@@ -32,7 +33,7 @@ const PAIRED_CANDIDATES: usize = 4;
 /// The fleet on paper.
 #[derive(Clone)]
 struct Sketch {
-    /// Active instances. Empty ones are left out, as they are about to go.
+    /// Active instances, without the empty ones that are about to go or that have to stay empty.
     bins: Vec<(InstanceKey, Bin)>,
     spread: Spread,
 }
@@ -41,6 +42,7 @@ struct Proposal<'a> {
     leaving: Vec<&'a Instance>,
     order: Order,
     summary: Move,
+    fence: Option<Fence>,
     /// The saving over the time that it is expected to last, less the price of the move.
     gain: Usd,
 }
@@ -52,11 +54,14 @@ impl Planner {
         if snapshot.services.is_empty() || is_unsettled || self.moves.underway.is_some() {
             return;
         }
+        if !self.moves.progress.allows_a_move(snapshot) {
+            return;
+        }
         if snapshot.now < self.moves.next_search {
             return round.plan.wake_by(self.moves.next_search);
         }
         let candidates = self.candidates(round);
-        let Some(Proposal { leaving, order, summary, .. }) = self.best_proposal(round, &candidates) else {
+        let Some(Proposal { leaving, order, summary, fence, .. }) = self.best_proposal(round, &candidates) else {
             self.moves.next_search = snapshot.now + SEARCH_INTERVAL;
             let reopening = next_reopening(snapshot).filter(|_| !candidates.is_empty());
             return reopening.into_iter().for_each(|at| round.plan.wake_by(at));
@@ -64,7 +69,10 @@ impl Planner {
         order.launches().for_each(|launch| round.plan.push(launch, Reason::Consolidation(summary)));
         let leaving = leaving.iter().map(|instance| instance.key).collect();
         let mut underway =
-            Underway { summary, leaving, replacements: order.0, since: snapshot.now, is_draining: false };
+            Underway { summary, leaving, replacements: order.0, since: snapshot.now, is_draining: false, fence };
+        if self.keeps_spares(snapshot) {
+            self.moves.progress.saw_move(snapshot);
+        }
         if !underway.replacements.is_empty() || self.drain_when_ready(round, &mut underway) {
             self.moves.underway = Some(underway);
         }
@@ -91,7 +99,7 @@ impl Planner {
             }
         }
         candidates.sort_by_key(|(waste, instance)| (*waste, instance.key));
-        candidates.into_iter().take(CANDIDATES).map(|(_, instance)| instance).collect()
+        candidates.into_iter().map(|(_, instance)| instance).collect()
     }
 
     /// Starts from the best single instance, or else the best pair, and adds others for as long as the gain grows.
@@ -102,9 +110,14 @@ impl Planner {
             return None;
         }
         let open = snapshot.instances.iter().filter(|it| it.status == Status::Active);
-        let open = open.filter(|it| !it.tasks.is_empty() || round.claimed.contains_key(&it.key));
+        let may_wake = |it: &Instance| round.claimed.contains_key(&it.key) && !self.keeps_spares(snapshot);
+        let open = open.filter(|it| !it.tasks.is_empty() || may_wake(it));
         let bins = open.map(|instance| (instance.key, Bin::of(snapshot, instance))).collect();
         let sketch = Sketch { bins, spread: Spread::of(snapshot) };
+        if self.keeps_spares(snapshot) && round.least_size(self.mode, round.busy).0 > snapshot.max_size {
+            return self.first_step(round, &sketch, candidates, budget);
+        }
+        let candidates = &candidates[..candidates.len().min(CANDIDATES)];
         let best_of = |sets: &mut dyn Iterator<Item = Vec<&'a Instance>>| {
             sets.filter_map(|leaving| self.propose(round, &sketch, leaving)).max_by_key(|proposal| proposal.gain)
         };
@@ -125,10 +138,38 @@ impl Planner {
         Some(best)
     }
 
+    /// A group that its maximum keeps short of spares shrinks only once several instances are empty. If that many can
+    /// be, this is the move that empties them, cut down to the budget.
+    fn first_step<'a>(
+        &self,
+        round: &Round<'a>,
+        sketch: &Sketch,
+        candidates: &[&'a Instance],
+        budget: usize,
+    ) -> Option<Proposal<'a>> {
+        let (mut leaving, mut refused) = (Vec::new(), 0);
+        for &candidate in candidates {
+            match self.rehearse(round, sketch, [leaving.as_slice(), &[candidate]].concat()) {
+                Some(mut whole) if whole.gain > Usd::ZERO => {
+                    whole.leaving.truncate(budget);
+                    return Some(whole);
+                }
+                Some(part) => leaving = part.leaving,
+                None if refused == CANDIDATES => break,
+                None => refused += 1,
+            }
+        }
+        None
+    }
+
     /// The move that takes `leaving` away, if it is safe and worth it.
     fn propose<'a>(&self, round: &Round<'a>, sketch: &Sketch, leaving: Vec<&'a Instance>) -> Option<Proposal<'a>> {
+        self.rehearse(round, sketch, leaving).filter(|proposal| proposal.gain > Usd::ZERO)
+    }
+
+    /// The move that takes `leaving` away, if it is safe.
+    fn rehearse<'a>(&self, round: &Round<'a>, sketch: &Sketch, leaving: Vec<&'a Instance>) -> Option<Proposal<'a>> {
         let snapshot = round.snapshot;
-        let before: Rate = leaving.iter().map(|instance| instance.rate).sum();
         let mut after = sketch.clone();
         let mut tasks = after.evict(snapshot, &leaving);
         tasks.sort_by_key(|&kind| (Reverse(self.values.of(kind)), kind));
@@ -139,13 +180,7 @@ impl Planner {
         let is_woken =
             |idle: &&&Instance| after.bins.iter().any(|(key, bin)| *key == idle.key && bin.free != idle.free);
         let busy = round.busy + round.idle.iter().filter(is_woken).count() as u32;
-        let mut headroom = self.headroom(snapshot);
-        for (_, bin) in &mut after.bins {
-            if headroom.is_met() {
-                break;
-            }
-            headroom.pour(snapshot, bin);
-        }
+        let has_headroom = self.has_headroom(round, after.bins);
         let mut order = Order::default();
         if !homeless.is_met() && self.mode == Mode::Own {
             let mut buyer = Buyer { snapshot, pools: Pools::new(snapshot), spread: after.spread };
@@ -158,16 +193,41 @@ impl Planner {
                 && after.spread.zones_used(service) < sketch.spread.zones_used(service).min(2)
         });
         let (removed, added) = (leaving.len() as u32, order.0.len() as u32);
-        let is_too_few = round.size + added < removed + round.least_size(self.mode, busy + added - removed).0;
-        if !homeless.is_met() || !headroom.is_met() || loses_a_zone || is_too_few {
+        if !homeless.is_met() || !has_headroom || loses_a_zone {
             return None;
         }
-        let summary = Move { removed, added, tasks: tasks.len() as u32, saves: before - order.rate(snapshot) };
+        let is_too_few = round.size + added < removed + round.least_size(self.mode, busy + added - removed).0;
+        let before: Rate = leaving.iter().map(|instance| instance.rate).sum();
+        let (saves, fence) = if self.keeps_spares(snapshot) {
+            if !round.spares_are_safe(&leaving, &tasks, &after.spread) {
+                return None;
+            }
+            let fewer = round.settled_size(busy) - round.settled_size(busy - removed);
+            (before.scaled(fewer.into(), removed.into()), Fence::around(snapshot, &tasks))
+        } else if is_too_few {
+            return None;
+        } else {
+            (before - order.rate(snapshot), None)
+        };
+        let summary = Move { removed, added, tasks: tasks.len() as u32, saves };
         let moved: Rate = tasks.iter().filter_map(|&kind| self.values.of(kind)).sum();
         let overlap = order.rate(snapshot).over(self.patience.boot() + Seconds::MINUTE);
         let restarts = moved.over(RESTART_TIME) + RESTART_PRICE.scaled(tasks.len() as u64, 1);
         let gain = summary.saves.over(PAYBACK) - overlap - restarts;
-        (gain > Usd::ZERO).then_some(Proposal { leaving, order, summary, gain })
+        Some(Proposal { leaving, order, summary, fence, gain })
+    }
+
+    /// Whether the headroom fits what a move leaves of `bins`, and the spares.
+    fn has_headroom(&self, round: &Round<'_>, bins: Vec<(InstanceKey, Bin)>) -> bool {
+        let (snapshot, mut headroom) = (round.snapshot, self.headroom(round.snapshot));
+        let spares = round.spares().filter(|_| self.keeps_spares(snapshot)).map(|spare| Bin::of(snapshot, spare));
+        for mut bin in bins.into_iter().map(|(_, bin)| bin).chain(spares) {
+            if headroom.is_met() {
+                break;
+            }
+            headroom.pour(snapshot, &mut bin);
+        }
+        headroom.is_met()
     }
 }
 

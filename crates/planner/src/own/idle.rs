@@ -51,5 +51,6 @@ impl Planner {
                 round.plan.push(Action::Remove(instance.key), Reason::Idle { for_s, timeout_s });
             }
         }
+        round.idle.retain(|instance| round.claimed.contains_key(&instance.key));
     }
 }

@@ -9,6 +9,7 @@ mod moves;
 mod outlook;
 mod patience;
 mod scale_out;
+mod spares;
 mod thinning;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -104,6 +105,7 @@ impl Planner {
         self.values.update(snapshot, is_stale);
         self.closed.retain(|&key| snapshot.instance(key).is_some_and(|instance| instance.status != Status::Leaving));
         self.abandoned.retain(|&key| snapshot.instance(key).is_some());
+        self.moves.progress.observe(snapshot);
 
         let (plan, starting, idle, warned, claimed) = Default::default();
         let mut round =

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use plimsoll_model::{Seconds, Time};
 
 use super::buy::Order;
+use super::spares::{Fence, Progress};
 use super::{Planner, Round};
 use crate::{Action, InstanceKey, Kept, Move, OfferId, Reason, Status, ZoneId};
 
@@ -19,6 +20,7 @@ pub struct Underway {
     pub replacements: Vec<(OfferId, ZoneId)>,
     pub since: Time,
     pub is_draining: bool,
+    pub fence: Option<Fence>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -27,6 +29,7 @@ pub struct Moves {
     /// Instances whose move failed, and when they may be tried again.
     pub resting: BTreeMap<InstanceKey, Time>,
     pub next_search: Time,
+    pub progress: Progress,
 }
 
 impl Moves {
@@ -48,11 +51,19 @@ impl Planner {
         let snapshot = round.snapshot;
         underway.leaving.retain(|&key| snapshot.instance(key).is_some_and(|it| it.status != Status::Leaving));
         let goes_on = if snapshot.now >= underway.since + MOVE_LIMIT {
-            self.undo(round, &underway);
+            let after_s = snapshot.now - underway.since;
+            self.undo(round, &mut underway, Reason::MoveStuck { after_s });
+            false
+        } else if self.keeps_spares(snapshot) && !snapshot.waiting.is_empty() {
+            // Managed scaling would buy for them at its next look, and for the spares that go with them.
+            let tasks = snapshot.waiting.values().map(|waiting| waiting.count).sum();
+            self.undo(round, &mut underway, Reason::MoveCalledOff { tasks });
             false
         } else if underway.is_draining {
             claim_replacements(round, &underway);
-            self.remove_drained(round, &mut underway)
+            self.remove_drained(round, &mut underway);
+            self.tend_fence(round, &mut underway);
+            !underway.leaving.is_empty() || underway.fence.is_some()
         } else {
             self.drain_when_ready(round, &mut underway)
         };
@@ -83,6 +94,9 @@ impl Planner {
         if self.awaits_room(snapshot) || leaving.any(|instance| snapshot.hold_on(instance).is_some()) {
             return false;
         }
+        if let Some(fence) = &mut underway.fence {
+            fence.hold(round);
+        }
         for &key in &underway.leaving {
             round.plan.push(Action::Drain(key), Reason::Consolidation(underway.summary));
         }
@@ -90,27 +104,45 @@ impl Planner {
         true
     }
 
-    fn remove_drained(&mut self, round: &mut Round<'_>, underway: &mut Underway) -> bool {
+    fn remove_drained(&mut self, round: &mut Round<'_>, underway: &mut Underway) {
         let snapshot = round.snapshot;
         let is_empty = |key: &mut InstanceKey| snapshot.instance(*key).is_some_and(|it| it.tasks.is_empty());
         for key in underway.leaving.extract_if(.., is_empty) {
-            if round.size > round.least_size(self.mode, round.busy).0 {
+            let (size, kept) = round.least_size(self.mode, round.busy);
+            if round.size > size {
                 round.size -= 1;
                 round.plan.push(Action::Remove(key), Reason::Consolidation(underway.summary));
+            } else if let Some(fence) = &mut underway.fence {
+                fence.take_in(key);
             } else {
-                round.plan.push(Action::Activate(key), Reason::Consolidation(underway.summary));
+                round.claimed.insert(key, kept);
+                round.plan.push(Action::Activate(key), Reason::StillNeeded { size });
             }
         }
-        !underway.leaving.is_empty()
     }
 
-    fn undo(&mut self, round: &mut Round<'_>, underway: &Underway) {
+    /// Keeps the spares closed until the tasks have their replacements, and zone rebalancing has no use for a spare.
+    fn tend_fence(&mut self, round: &mut Round<'_>, underway: &mut Underway) {
+        let snapshot = round.snapshot;
+        let mut tasks = underway.leaving.iter().filter_map(|&key| snapshot.instance(key)).flat_map(|it| &it.tasks);
+        let is_moving = tasks.any(|task| !task.is_stopping);
+        if let Some(fence) = underway.fence.take_if(|fence| !is_moving && !fence.is_needed(snapshot)) {
+            self.lift(round, fence);
+        } else if let Some(fence) = &mut underway.fence {
+            fence.hold(round);
+        }
+    }
+
+    fn undo(&mut self, round: &mut Round<'_>, underway: &mut Underway, reason: Reason) {
         let now = round.snapshot.now;
         for &key in &underway.leaving {
             self.moves.resting.insert(key, now + REST_AFTER_FAILURE);
             if underway.is_draining {
-                round.plan.push(Action::Activate(key), Reason::MoveStuck { after_s: now - underway.since });
+                round.plan.push(Action::Activate(key), reason);
             }
+        }
+        if let Some(fence) = underway.fence.take() {
+            self.lift(round, fence);
         }
     }
 }

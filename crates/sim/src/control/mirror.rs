@@ -243,6 +243,7 @@ impl Mirror {
         (seen.desired, seen.running, seen.is_deploying) = (service.desired, service.running(), service.is_deploying());
         seen.minimum_healthy = service.spec.minimum_healthy(service.desired);
         seen.maximum_tasks = service.spec.maximum_tasks(service.desired);
+        seen.rebalances_zones = service.spec.rebalances_zones();
         seen.unqueued = unqueued.filter(|(_, count)| *count > 0);
     }
 

@@ -1,7 +1,6 @@
 //! Beside managed scaling.
 
 use plimsoll_sim::Policy;
-use serde_json::json;
 
 use super::Stack;
 
@@ -19,8 +18,7 @@ fn assist_launches_nothing_and_removes_sooner_than_managed_scaling() {
 #[test]
 fn assist_keeps_the_spares_of_a_target_and_so_managed_scaling_does_not_buy_them_back() {
     for (target, spares) in [(50, 4), (80, 1), (90, 1)] {
-        let stack =
-            Stack::of("m5.large").provider("ManagedScaling", json!({"Status": "ENABLED", "TargetCapacity": target}));
+        let stack = Stack::of("m5.large").target(target);
         let record = stack.under(Policy::PlimsollAssist, BURST);
         assert_eq!(record.reasons_kept().iter().filter(|&&reason| reason == "spare").count(), spares, "{target}");
         assert!(record.last("instance_launched").time < 3600, "{target}");
@@ -41,7 +39,7 @@ fn assist_moves_tasks_only_into_room_that_is_there() {
 
 #[test]
 fn assist_does_not_move_tasks_onto_a_spare_that_it_would_have_to_keep() {
-    let stack = Stack::of("m5.large").provider("ManagedScaling", json!({"Status": "ENABLED", "TargetCapacity": 50}));
+    let stack = Stack::of("m5.large").target(50);
     let scenario = "duration: 2h\nworkload: [{service: web, task: {cpu: 256, memory: 512}}]";
     assert_eq!(stack.under(Policy::PlimsollAssist, scenario).run.tasks.moved, 0);
 }

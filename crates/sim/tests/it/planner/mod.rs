@@ -8,6 +8,7 @@ mod buying;
 mod groups;
 mod idling;
 mod moving;
+mod spares;
 mod spot;
 
 use std::fs;
@@ -61,13 +62,21 @@ impl Stack {
         self
     }
 
+    fn target(self, percent: u32) -> Self {
+        self.provider("ManagedScaling", json!({"Status": "ENABLED", "TargetCapacity": percent}))
+    }
+
     fn resource(mut self, kind: &str, properties: Value) -> Self {
         self.0["Extra"] = json!({"Type": format!("AWS::AutoScaling::{kind}"), "Properties": properties});
         self
     }
 
+    fn in_zones(self, count: usize) -> Self {
+        self.group("AvailabilityZones", &["us-east-1a", "us-east-1b", "us-east-1c"][..count])
+    }
+
     fn in_three_zones(self) -> Self {
-        self.group("AvailabilityZones", json!(["us-east-1a", "us-east-1b", "us-east-1c"]))
+        self.in_zones(3)
     }
 
     fn without_template(mut self) -> Self {

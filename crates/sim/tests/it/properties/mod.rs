@@ -4,7 +4,7 @@
 
 mod checks;
 mod control;
-mod dice;
+pub mod dice;
 mod doctored;
 mod fargate;
 mod hosts;
