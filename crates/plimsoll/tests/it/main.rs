@@ -4,6 +4,7 @@ mod check;
 mod command_line;
 mod compare;
 mod durability;
+mod html;
 mod import;
 mod instances;
 mod pack;

@@ -14,7 +14,7 @@ const MOST_TICKS: usize = 6;
 /// How far the scale of waits reaches past the shortest and the longest, as a factor.
 const WAIT_MARGIN: f64 = 1.4;
 /// The room that a name is taken to need, as percentages, and the height of its line in pixels.
-const NAME_ROOM: (f64, f64) = (35.0, 5.0);
+const NAME_ROOM: (f64, f64) = (45.0, 5.0);
 const LINE_HEIGHT: f64 = 16.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -48,8 +48,8 @@ struct Mark {
     name: String,
     x: f64,
     y: f64,
-    /// How many pixels its name is moved up, to clear other names.
-    lift: f64,
+    /// How many pixels its name is below it.
+    offset: f64,
 }
 
 impl Frontier {
@@ -65,12 +65,17 @@ impl Frontier {
         let waits =
             Vec::from_iter(ROUND_WAITS.map(Seconds).into_iter().filter(|wait| (0.0..=100.0).contains(&x(*wait))));
         let waits = waits.iter().step_by(waits.len().div_ceil(MOST_TICKS).max(1));
-        let mark = |Spot { shape, name, wait, bill }| Mark { shape, name, x: x(wait), y: y(bill.dollars()), lift: 0.0 };
+        let mark =
+            |Spot { shape, name, wait, bill }| Mark { shape, name, x: x(wait), y: y(bill.dollars()), offset: 0.0 };
         let mut marks = Vec::from_iter(spots.into_iter().map(mark));
-        part_names(&mut marks);
+        part_names(&mut marks, &[Shape::Current, Shape::Best], -1.0);
+        part_names(&mut marks, &[Shape::Policy], 1.0);
         Self {
             waits: waits.map(|wait| (x(*wait), wait.to_string())).collect(),
-            bills: bills.iter().map(|&bill| (y(bill), precisely(Usd::from_dollars(bill)))).collect(),
+            bills: bills
+                .iter()
+                .map(|&bill| (y(bill), precisely(Usd::from_dollars(bill)).trim_end_matches(".00").to_owned()))
+                .collect(),
             limit: limit.map(|wait| (x(wait), wait.to_string())),
             marks,
         }
@@ -87,23 +92,23 @@ fn percent(value: f64, start: f64, end: f64) -> f64 {
 
 /// A few round amounts, from below the lowest to above the highest.
 fn round_bills((lowest, highest): (f64, f64)) -> Vec<f64> {
-    let least_step = ((highest - lowest) / 4.0).max(highest / 20.0).max(0.001);
+    let least_step = ((highest - lowest) / 5.0).max(highest / 20.0).max(0.001);
     let power = 10_f64.powf(least_step.log10().floor());
     let step = power * [1.0, 2.0, 5.0].into_iter().find(|digit| digit * power >= least_step).unwrap_or(10.0);
-    let (first, last) = ((lowest / step - 0.3).floor() as u64, (highest / step + 0.2).ceil() as u64);
+    let (first, last) = ((lowest / step - 0.5).floor() as u64, (highest / step + 0.2).ceil() as u64);
     (first..=last).map(|steps| steps as f64 * step).collect()
 }
 
-/// From the bottom up, lifts each name above any that it would cover.
-fn part_names(marks: &mut [Mark]) {
-    let mut named = Vec::from_iter(marks.iter_mut().filter(|mark| mark.shape != Shape::Point));
-    named.sort_by(|a, b| b.y.total_cmp(&a.y));
+/// Moves the names of `shapes` up, or with a `direction` of 1 down, past any other of them that they would cover.
+fn part_names(marks: &mut [Mark], shapes: &[Shape], direction: f64) {
+    let mut named = Vec::from_iter(marks.iter_mut().filter(|mark| shapes.contains(&mark.shape)));
+    named.sort_by(|a, b| (direction * a.y).total_cmp(&(direction * b.y)));
     let mut taken: Vec<(f64, f64)> = Vec::new();
     for mark in named {
-        let near = taken.iter().filter(|(x, _)| (x - mark.x).abs() < NAME_ROOM.0);
-        let y = near.fold(mark.y, |y, (_, other)| y.min(other - NAME_ROOM.1));
-        mark.lift = ((mark.y - y) / NAME_ROOM.1 * LINE_HEIGHT).round();
-        taken.push((mark.x, y));
+        let (own, near) = (direction * mark.y, taken.iter().filter(|(x, _)| (x - mark.x).abs() < NAME_ROOM.0));
+        let clear = near.fold(own, |clear, (_, other)| clear.max(other + NAME_ROOM.1));
+        mark.offset = (direction * LINE_HEIGHT * (1.0 + (clear - own) / NAME_ROOM.1)).round();
+        taken.push((mark.x, clear));
     }
 }
 

@@ -17,7 +17,7 @@ use super::{findings, money};
 use crate::change::Change;
 use crate::terminal::excerpts::{self, page};
 use crate::terminal::precisely;
-use crate::text::roughly;
+use crate::text::{count, roughly};
 use crate::tuning::{View, answer, evidence, words};
 
 #[derive(Serialize)]
@@ -98,10 +98,22 @@ fn frontier(tuning: &Tuning) -> Section {
         let mut table = Table::new(once(header).chain(frontier.iter().zip(1..).map(row)));
         table.rows.iter_mut().zip(frontier).for_each(|(row, it)| row.is_strong = it.settings == best.settings);
         let lead = "Each numbered point is the cheapest setting found for its wait. Lower and further left is better.";
-        elements.extend([Element::paragraph(lead), Element::Frontier(chart(tuning)), Element::Table(table)]);
+        let dear = frontier.iter().filter(|it| !is_on_chart(&it.figures, tuning)).count() as u64;
+        let dear = (dear > 0)
+            .then(|| format!(" The chart leaves out {} at more than twice the bill.", count(dear, "setting")));
+        elements.extend([
+            Element::paragraph(lead.to_owned() + &dear.unwrap_or_default()),
+            Element::Frontier(chart(tuning)),
+            Element::Table(table),
+        ]);
     }
     elements.extend(Element::all_of(page(|page| evidence::passed_over(page, tuning))));
     Section::new("Cost against wait", elements)
+}
+
+/// A very dear setting would flatten the differences that matter.
+fn is_on_chart(run: &Figures, Tuning { current, best, .. }: &Tuning) -> bool {
+    run.billed <= current.figures.billed.max(best.figures.billed).scaled(2, 1)
 }
 
 fn chart(tuning: &Tuning) -> Frontier {
@@ -112,6 +124,7 @@ fn chart(tuning: &Tuning) -> Frontier {
     };
     let points =
         frontier.iter().zip(1..).map(|(it, rank): (_, u32)| spot(Shape::Point, &rank.to_string(), &it.figures));
+    let points = points.zip(frontier).map(|(point, it)| point.filter(|_| is_on_chart(&it.figures, tuning)));
     let policies = policies.iter().map(|(policy, run)| spot(Shape::Policy, policy.name(), run));
     let best_name = if best.breach.is_some() { "nearest" } else { "best" };
     let best = spot(Shape::Best, best_name, &best.figures).filter(|_| !best.settings.is_empty());
