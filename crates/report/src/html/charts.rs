@@ -22,6 +22,7 @@ pub(super) struct Chart {
     /// Set if it is shown only while that resource is chosen.
     resource: Option<usize>,
     ceiling: Option<u32>,
+    /// Its second series stands on its first.
     stacked: bool,
     /// In the order of drawing.
     series: Vec<Series>,

@@ -42,10 +42,10 @@ class ChartView {
       context.fillStyle = theme.rule;
       context.fillRect(GUTTER, Math.floor(y(value)), axis.width, 1);
     }
-    // Of stacked series the tallest goes first, and the others cover their part of it.
-    for (const series of this.chart.stacked ? [...this.chart.series].reverse() : this.chart.series) {
-      paint(context, series.look, this.trace(series, axis, y), theme);
-    }
+    const traces = this.chart.series.map((series) => this.trace(series, axis, y));
+    // The area below a stacked series is cut out of its own.
+    if (this.chart.stacked) traces[1].area.addPath(traces[0].area);
+    this.chart.series.forEach(({ look }, index) => paint(context, look, traces[index], theme));
   }
 
   trace({ level }, axis, y) {
@@ -97,6 +97,6 @@ function paint(context, look, { line, area }, theme) {
     dashed: { stroke: theme.alert, width: 1.5 },
   }[look];
   context.setLineDash(look === "dashed" ? [5, 4] : []);
-  if (fill) Object.assign(context, { fillStyle: fill }).fill(area);
+  if (fill) Object.assign(context, { fillStyle: fill }).fill(area, "evenodd");
   if (stroke) Object.assign(context, { strokeStyle: stroke, lineWidth: width }).stroke(line);
 }

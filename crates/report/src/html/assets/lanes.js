@@ -83,34 +83,34 @@ class LanesView {
     });
   }
 
-  /** Pixel by pixel, as a pixel may stand for many instances, and a rectangle each would be slow. */
+  /** Pixel by pixel, as a pixel may stand for many instances, and a rectangle for each step would be slow. */
   shade(context, axis, theme, resource) {
-    const { width, height } = this.canvas, scale = height / this.run.rows.length;
-    const covered = new Float32Array(width * height), filled = new Float32Array(width * height);
-    for (const lane of this.run.lanes) {
-      const top = lane.row * scale, bottom = top + (scale >= 4 ? scale - 1 : scale);
-      eachStep(lane.fill, Math.max(axis.from, lane.start), Math.min(axis.to, lane.end), (point, start, end) => {
-        const left = axis.x(start) * devicePixelRatio, right = Math.min(width, axis.x(end) * devicePixelRatio);
-        const share = lane.fill.values[resource][point] / 100;
+    const { width, height } = this.canvas, scale = height / this.run.rows.length, stride = width + 2;
+    // What each pixel has more of than the one to its left, so that a long step costs no more than a short one.
+    const covered = new Float32Array(stride * height), filled = new Float32Array(stride * height);
+    const ratio = devicePixelRatio, visible = this.run.lanes.filter((lane) => lane.end > axis.from && lane.start < axis.to);
+    for (const lane of visible) {
+      const top = lane.row * scale, bottom = Math.min(height, top + (scale >= 4 ? scale - 1 : scale));
+      const rise = (levels, time, amount) => {
+        const at = Math.min(width, axis.x(time) * ratio), x = Math.floor(at);
         for (let y = Math.floor(top); y < bottom; y++) {
-          const tall = Math.min(bottom, y + 1) - Math.max(top, y);
-          for (let x = Math.floor(left); x < right; x++) {
-            const part = tall * (Math.min(right, x + 1) - Math.max(left, x));
-            covered[y * width + x] += part;
-            filled[y * width + x] += part * share;
-          }
+          const part = amount * (Math.min(bottom, y + 1) - Math.max(top, y));
+          levels[y * stride + x] += part * (x + 1 - at);
+          levels[y * stride + x + 1] += part * (at - x);
         }
+      };
+      const from = Math.max(axis.from, lane.start), to = Math.min(axis.to, lane.end);
+      let share = 0;
+      eachStep(lane.fill, from, to, (point, start) => {
+        const next = lane.fill.values[resource][point] / 100;
+        rise(filled, start, next - share);
+        share = next;
       });
+      rise(filled, to, -share);
+      rise(covered, from, 1);
+      rise(covered, to, -1);
     }
-    const [empty, full] = [theme.room, theme.solid].map((hex) => hex.match(/\w\w/g).map((pair) => parseInt(pair, 16)));
-    const image = context.createImageData(width, height), { data } = image;
-    for (let pixel = 0; pixel < covered.length; pixel++) {
-      if (covered[pixel] === 0) continue;
-      const share = filled[pixel] / covered[pixel];
-      for (let part = 0; part < 3; part++) data[pixel * 4 + part] = empty[part] + (full[part] - empty[part]) * share;
-      data[pixel * 4 + 3] = covered[pixel] * 255;
-    }
-    context.putImageData(image, 0, 0);
+    context.putImageData(shades(covered, filled, width, height, theme), 0, 0);
   }
 
   /** Instances with rows of their own are named, and shared rows are counted. */
@@ -144,6 +144,23 @@ class LanesView {
       Object.assign(context, { strokeStyle, lineWidth }).strokeRect(left, top, Math.max(right - left, 2), height);
     }
   }
+}
+
+/** Sums each line of rises into pixels: as dark as they are filled, and as opaque as they are covered. */
+function shades(covered, filled, width, height, theme) {
+  const [empty, full] = [theme.room, theme.solid].map((hex) => hex.match(/\w\w/g).map((pair) => parseInt(pair, 16)));
+  const image = new ImageData(width, height), { data } = image, stride = covered.length / height;
+  for (let y = 0; y < height; y++) {
+    for (let x = 0, cover = 0, fill = 0; x < width; x++) {
+      cover += covered[y * stride + x];
+      fill += filled[y * stride + x];
+      if (cover < 0.002) continue;
+      const at = (y * width + x) * 4;
+      for (let part = 0; part < 3; part++) data[at + part] = empty[part] + ((full[part] - empty[part]) * fill) / cover;
+      data[at + 3] = cover * 255;
+    }
+  }
+  return image;
 }
 
 /** @param {Lane} lane */
