@@ -22,9 +22,12 @@ def main() -> None:
         arguments = ["simulate", "examples/services.yaml", "--html", str(page)]
         subprocess.run([*plimsoll, *arguments], cwd=ROOT, stdout=subprocess.DEVNULL, check=True)
         browser.open(page, WIDTH)
-        height = browser.query("#plot", "Math.ceil(it.getBoundingClientRect().bottom)") + 8
-        browser.open(page, WIDTH, height)
-        browser.click("#lanes canvas", across=0.75, down=0.8)
+        # The picture ends halfway down the lanes.
+        lanes = browser.query("#lanes canvas", "it.getBoundingClientRect().toJSON()")
+        browser.open(page, WIDTH, round(lanes["y"] + lanes["height"] / 2))
+        instance = {"x": lanes["x"] + 0.74 * lanes["width"], "y": lanes["y"] + 0.3 * lanes["height"]}
+        browser.mouse("Pressed", instance)
+        browser.mouse("Released", instance)
         (ROOT / "docs/report.png").write_bytes(browser.picture())
 
 

@@ -27,7 +27,6 @@ pub(super) struct Chart {
     /// In the order of drawing.
     series: Vec<Series>,
     points: Vec<Figure>,
-    #[serde(skip)]
     pub grain: Seconds,
 }
 

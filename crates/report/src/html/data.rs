@@ -29,6 +29,8 @@ struct PackedRun {
     charts: Vec<Chart>,
     scaling: Vec<i64>,
     tasks: Vec<i64>,
+    /// Which of those two lists are thinned, by name.
+    thinned: Vec<&'static str>,
     lanes: Vec<PackedLane>,
 }
 
@@ -46,7 +48,17 @@ impl Data {
     pub fn add(&mut self, run: &Run, recording: &Recording, charts: Vec<Chart>) {
         let lanes = run.instances.iter().filter_map(|it| Some(self.lane(it, recording.lane(it)?, run))).collect();
         let [scaling, tasks] = [&recording.scaling, &recording.tasks].map(|journal| self.notes(&journal.notes, run));
-        self.runs.push(PackedRun { duration: run.duration, resource: fullest(run), charts, scaling, tasks, lanes });
+        let journals = [("scaling", &recording.scaling), ("tasks", &recording.tasks)];
+        let thinned = journals.iter().filter(|(_, journal)| journal.grain.is_some()).map(|(name, _)| *name).collect();
+        self.runs.push(PackedRun {
+            duration: run.duration,
+            resource: fullest(run),
+            charts,
+            scaling,
+            tasks,
+            thinned,
+            lanes,
+        });
     }
 
     fn lane(&mut self, instance: &InstanceRecord, lane: &Lane, run: &Run) -> PackedLane {

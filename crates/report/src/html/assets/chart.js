@@ -11,8 +11,10 @@ class ChartView {
     this.canvas = element("canvas");
     this.canvas.setAttribute("role", "img");
     this.canvas.setAttribute("aria-label", `${chart.title} over time. Select a moment for its values.`);
-    const keys = chart.series.map(({ look, label }, index) => element("span", element(`i.${look}`), label, this.values[index]));
-    const title = element("h3", chart.title, element("small", chart.unit));
+    const key = ({ look, label }, index) => element("span", element(`i.${look}`), label, this.values[index]);
+    const keys = chart.series.map(key);
+    const unit = [chart.unit, chart.grain > 1 && `means over ${clock(chart.grain)}`].filter(Boolean).join(", ");
+    const title = element("h3", chart.title, element("small", unit));
     const remark = chart.remark && element("p.remark", chart.remark);
     this.figure = element("figure", element("figcaption", title, element("div.key", ...keys), remark), this.canvas);
     Object.assign(this, { chart, end: run.duration });
@@ -74,8 +76,8 @@ class ChartView {
 }
 
 /** @param {Chart} chart */
-function heightOf({ curve, stacked }, level, point) {
-  return stacked ? curve.values.slice(0, level + 1).reduce((sum, values) => sum + values[point], 0) : curve.values[level][point];
+function heightOf({ curve: { values }, stacked }, level, point) {
+  return stacked && level === 1 ? values[0][point] + values[1][point] : values[level][point];
 }
 
 /** @param {Chart} chart */

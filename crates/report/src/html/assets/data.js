@@ -5,13 +5,13 @@
  * @typedef {"room" | "solid" | "hatched" | "line" | "dashed"} Look
  * @typedef {{label: string, level: number, look: Look}} Series
  * @typedef {{title: string, unit: string, remark: string, resource: ?number, ceiling: ?number, stacked: boolean,
- *   series: Series[], curve: Curve}} Chart
+ *   grain: number, series: Series[], curve: Curve}} Chart
  * @typedef {{time: number, title: string, subject: string, why: string, lane?: Lane}} Note
  * @typedef {{id: string, type: string, zone: string, purchase: string, provider: string, rate: string, size: string,
  *   start: number, end: number, cost: string, work: string, skipped: number, fill: Curve, notes: Note[],
  *   row: number}} Lane
- * @typedef {{label: string, duration: number, resource: number, charts: Chart[], scaling: Note[], tasks: Note[],
- *   instances: Note[], lanes: Lane[], rows: Lane[][]}} Run
+ * @typedef {{duration: number, resource: number, charts: Chart[], scaling: Note[], tasks: Note[],
+ *   instances: Note[], thinned: string[], lanes: Lane[], rows: Lane[][]}} Run
  */
 
 const RESOURCES = ["CPU", "memory", "GPUs"];

@@ -9,7 +9,8 @@ const MOST_LINKS = 3;
 /** @param {Lane} lane @param {Select} select @returns {Node[]} */
 function describeInstance(lane, time, resource, select) {
   const facts = [
-    ["Type", `${lane.type}, ${lane.purchase}, ${lane.zone}`],
+    ["Type", `${lane.type}, ${lane.purchase}`],
+    ["Zone", lane.zone],
     ["Provider", lane.provider],
     ["Registers", lane.size],
     ["Price", lane.rate],
@@ -23,7 +24,7 @@ function describeInstance(lane, time, resource, select) {
   return [
     element("h3", lane.id),
     element("dl", ...facts.flatMap(([label, text]) => [element("dt", label), element("dd", text)])),
-    element("h4", "Why it came and went"),
+    element("h4", "The decisions behind it"),
     element("ol.notes", ...entries),
   ];
 }
@@ -32,7 +33,8 @@ function describeInstance(lane, time, resource, select) {
 function describeMoment(run, time, select) {
   const lists = TOPICS.flatMap(([heading, field, most]) => {
     const entries = latest(run[field], time, most).map((notes) => entry(notes, select, true));
-    return entries.length ? [element("h4", heading), element("ol.notes", ...entries)] : [];
+    const title = run.thinned.includes(field) ? `${heading}, a sample` : heading;
+    return entries.length ? [element("h4", title), element("ol.notes", ...entries)] : [];
   });
   const lead = lists.length ? "The latest decisions, newest first." : "Nothing has been decided yet.";
   return [element("h3", `At ${clock(time)}`), element("p.faint", lead), ...lists];

@@ -54,7 +54,8 @@ class Timeline {
     const centre = time !== null && time >= axis.from && time <= axis.to ? time : axis.from + axis.span / 2;
     const step = (direction) => this.select(neighbour(run, time ?? axis.from - direction, direction) ?? time);
     const cross = (direction) => {
-      const first = run.lanes.find((it) => it.end >= axis.from), next = lane ? run.lanes[run.lanes.indexOf(lane) + direction] : first;
+      const first = run.lanes.find((it) => it.end >= axis.from);
+      const next = lane ? run.lanes[run.lanes.indexOf(lane) + direction] : first;
       if (next) this.select(clamp(time ?? next.start, next.start, next.end), next);
     };
     ({
