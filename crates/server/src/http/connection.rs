@@ -79,8 +79,10 @@ async fn respond(site: &Site, request: Request<Incoming>) -> Option<Response<Vec
         Some(route) => control::answer(site, route, &head, &body, admitted).await,
         None => calls::answer(site, &head, body, admitted).await?,
     };
-    let date = http_date(site.keeper.borrow().account().today());
-    response.headers_mut().extend(date.map(|date| (DATE, date)));
+    // In place of a forwarded reply's own, which a client would take for the simulated time.
+    if let Some(date) = http_date(site.keeper.borrow().account().today()) {
+        response.headers_mut().insert(DATE, date);
+    }
     Some(response)
 }
 

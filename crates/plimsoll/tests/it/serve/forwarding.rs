@@ -51,12 +51,14 @@ fn without_the_flag_the_error_names_the_operation_and_the_flag() {
 fn any_method_and_path_passes_unchanged_to_that_url_alone() {
     let other = mock(|_| reply("200 OK", ""));
     let location = other.url.clone();
-    let upstream = mock(move |_| reply(&format!("307 Temporary Redirect\r\nLocation: {location}"), "moved"));
+    let head = format!("307 Temporary Redirect\r\nLocation: {location}\r\nDate: Sat, 01 Jan 2000 00:00:00 GMT");
+    let upstream = mock(move |_| reply(&head, "moved"));
     let mut command = Served::command(&format!("--speed 0 --forward {}", upstream.url));
     let server = Served::spawn(command.envs(["http_proxy", "HTTP_PROXY", "ALL_PROXY"].map(|name| (name, &other.url))));
 
     let answer = server.send("PUT /bucket/a%20b?part=1", "X-Amz-Meta: kept\r\n", "content");
     answer.is(307, &["moved", &other.url, "date: Mon, 05 Jan 2026"]);
+    assert!(!answer.head.contains("Jan 2000"), "{}", answer.head);
     let request = upstream.requests.try_recv().unwrap();
     assert!(request.starts_with("PUT /bucket/a%20b?part=1 HTTP/1.1\r\n") && request.ends_with("\r\n\r\ncontent"));
     assert!(request.contains("x-amz-meta: kept") && request.contains(&format!("host: 127.0.0.1:{}", server.client.0)));
