@@ -88,7 +88,7 @@ impl Plan {
         let mut changed = differences(&actual.fields.with_defaults(), &settings.with_defaults());
         // AWS may leave out a switch that is off.
         changed.retain(|change| change.from.is_some() || change.to != Some(Value::Bool(false)));
-        let help = "that needs a new provider: give the document another name, or first run `apply --delete`";
+        let help = "that needs a new provider: change `name`, or first `apply --delete` the document as it was";
         refuse_fixed(wanted, actual, &changed, &[&IDENTITY[..], &CREATE_ONLY].concat(), help)?;
         if let Some(failure) = actual.failure() {
             let message = format!("the last change to `{}` ended in {failure}", wanted.name);

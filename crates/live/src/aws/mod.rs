@@ -67,7 +67,7 @@ impl Aws {
             }
             loader.load().await
         };
-        let mut config = load(options.region.as_ref().map(Region::as_str)).await;
+        let mut config = load(options.region.as_ref().map(Region::as_str).filter(|name| !name.is_empty())).await;
         let has_default_region = config.region().is_none_or(|region| region.as_ref().is_empty());
         if has_default_region {
             // The sources of credentials need it too.

@@ -144,6 +144,9 @@ impl Inspector<'_> {
             all.push(*kept);
         }
         let mut holders: Vec<_> = all.into_iter().filter_map(holder).collect();
+        if fate == Some(&Fate::Receives) {
+            holders.push(Holder { kind: "tasks", why: "It would take tasks of the instances that go.".to_owned() });
+        }
         if is_exempt {
             holders.push(Holder { kind: "exempt", why: format!("It, or a service on it, has the tag {EXEMPT_TAG}.") });
         }
@@ -158,7 +161,10 @@ impl Inspector<'_> {
 /// `None` for what is only a passing state.
 fn holder(kept: Kept) -> Option<Holder> {
     let kind = match kept {
-        Kept::Held { by: Hold::StandaloneTask } => "standalone_task",
+        Kept::Held { by: Hold::StandaloneTask } => {
+            let why = "Nothing would restart a standalone task.".to_owned();
+            return Some(Holder { kind: "standalone_task", why });
+        }
         Kept::Held { by: Hold::ProtectedTask } => "protected_task",
         Kept::Held { by: Hold::Deployment } => "deployment",
         Kept::Held { by: Hold::BelowStrength } => "below_strength",

@@ -7,6 +7,8 @@ use plimsoll_model::planner::PlannerSettings;
 use plimsoll_model::{Seconds, Time};
 use plimsoll_planner::{Action, Bin, Controller, Instance, InstanceKey, Kept, Mode, Planner, Snapshot, Status, Task};
 
+use super::repack::Fate;
+
 /// Between a step and the next look.
 const PAUSE: Seconds = Seconds::MINUTE;
 /// Longer than any of the planner's waits for an instance to age, settle or idle.
@@ -14,25 +16,25 @@ const PATIENCE: Seconds = Seconds::hours(1);
 const MOST_PLANS: u32 = 3000;
 
 pub struct Rehearsal {
-    /// Why each instance stays; `None` for one that goes.
-    pub outcome: BTreeMap<InstanceKey, Option<Kept>>,
+    pub fates: BTreeMap<InstanceKey, Fate>,
     /// Whether the planner had finished when the plans ran out.
     pub is_complete: bool,
 }
 
 pub fn rehearse(mut snapshot: Snapshot) -> Rehearsal {
-    let (start, mut outcome) = (snapshot.now, BTreeMap::new());
+    let (start, mut fates) = (snapshot.now, BTreeMap::new());
     snapshot.instances.retain(|instance| instance.status != Status::Leaving);
     // A task that is protected now is likely to renew that.
     for task in snapshot.instances.iter_mut().flat_map(|instance| &mut instance.tasks) {
         task.protected_until = if task.protected_until > start { Time::NEVER } else { Time::ZERO };
     }
+    let tasks_before = BTreeMap::from_iter(snapshot.instances.iter().map(|it| (it.key, it.tasks.len())));
     let (mut planner, mut last_removal) = (Planner::new(Mode::Assist, PlannerSettings::default()), start);
     let is_complete = (0..MOST_PLANS).any(|_| {
         let plan = planner.plan(&snapshot);
         let actions = Vec::from_iter(plan.actions.iter().map(|(action, _)| *action));
         for key in carry_out(&mut snapshot, &actions) {
-            outcome.insert(key, None);
+            fates.insert(key, Fate::Goes);
             last_removal = snapshot.now;
         }
         let next = if actions.is_empty() { plan.wake_at } else { Some(snapshot.now) };
@@ -40,8 +42,14 @@ pub fn rehearse(mut snapshot: Snapshot) -> Rehearsal {
         snapshot.now = next.unwrap_or(snapshot.now);
         next.is_none()
     });
-    outcome.extend(snapshot.instances.iter().map(|it| (it.key, planner.why_kept(&snapshot, it.key))));
-    Rehearsal { outcome, is_complete }
+    for instance in &snapshot.instances {
+        let fate = match planner.why_kept(&snapshot, instance.key) {
+            Some(Kept::WorthKeeping { .. }) if instance.tasks.len() > tasks_before[&instance.key] => Fate::Receives,
+            kept => kept.map_or(Fate::Goes, Fate::Stays),
+        };
+        fates.insert(instance.key, fate);
+    }
+    Rehearsal { fates, is_complete }
 }
 
 /// Returns the instances that went.

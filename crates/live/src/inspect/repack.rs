@@ -22,6 +22,8 @@ pub struct Repacking {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
     Goes,
+    /// It stays, and gets tasks of those that go.
+    Receives,
     Stays(Kept),
 }
 
@@ -54,9 +56,8 @@ impl Inspector<'_> {
             return unknown("an instance has not yet joined the cluster");
         }
         let rehearsal = rehearse(mirror.snapshot().clone());
-        let fate =
-            |(&key, kept): (_, &Option<Kept>)| Some((mirror.id(key)?.clone(), kept.map_or(Fate::Goes, Fate::Stays)));
-        let fates: BTreeMap<_, _> = rehearsal.outcome.iter().filter_map(fate).collect();
+        let fates = rehearsal.fates.iter().filter_map(|(&key, &fate)| Some((mirror.id(key)?.clone(), fate)));
+        let fates: BTreeMap<_, _> = fates.collect();
         let going =
             fates.iter().filter(|(_, fate)| **fate == Fate::Goes).filter_map(|(id, _)| self.view.instances.get(id));
         let going: Vec<_> = going.collect();

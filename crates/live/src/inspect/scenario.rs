@@ -19,6 +19,7 @@ impl Inspector<'_> {
         // JSON is YAML too, and keeps every name from being read as anything else.
         let mut lines = vec![
             "# A real cluster as `plimsoll inspect` saw it. Run it with `plimsoll simulate THIS`.".to_owned(),
+            "# Its tasks are placed afresh, so they may pack better than in the cluster.".to_owned(),
             format!("stack: {}", json!([stack])),
             format!("region: {}", json!(self.catalog.region())),
             format!("duration: {DURATION}"),
