@@ -17,8 +17,8 @@ from bench_serve import CLUSTER, SERVICE_SIZE, TASKS_AN_INSTANCE, Server, create
 
 KEY = "controller"
 ROLE = "arn:aws:iam::123456789012:role/timer"
-QUIET_MINUTES = 12
-BUSY_MINUTES = 12
+QUIET_MINUTES = 8
+BUSY_MINUTES = 5
 IDLE_PERCENT = 1
 SHARE = 4
 MOST_MIB = 256
