@@ -75,7 +75,7 @@ impl Clock {
         let Some(stopped) = self.as_stopped() else { return self.sleep(length).await };
         let until = stopped.now() + length;
         while stopped.now() < until {
-            tokio::time::sleep(stopped::POLL).await;
+            tokio::time::sleep(stopped::LONGEST_POLL).await;
         }
     }
 

@@ -22,12 +22,14 @@ use crate::error::root_cause;
 use crate::{Error, ErrorKind, Result, json, locked};
 
 const AWAKE: Time = Time::ZERO;
-pub const POLL: Duration = Duration::from_millis(1);
+const POLL: Duration = Duration::from_millis(1);
+/// A party that waits for another looks ever less often.
+pub const LONGEST_POLL: Duration = Duration::from_millis(12);
 
 #[derive(Debug)]
 pub struct Stopped {
     pub joined: Time,
-    url: String,
+    server: Server,
     folder: PathBuf,
     path: PathBuf,
     state: Mutex<State>,
@@ -75,8 +77,9 @@ impl Stopped {
     pub async fn join(endpoint_url: &str, folder: &Path) -> Result<Self> {
         static JOINED: AtomicU32 = AtomicU32::new(0);
         let url = format!("{}/_plimsoll/clock", endpoint_url.trim_end_matches('/'));
-        let now = advance(&url, Seconds::ZERO).await.map_err(|error| {
-            let cause = root_cause(&*error);
+        let server = Server { url, connector: Connector::builder().build_http() };
+        let now = server.advance(Seconds::ZERO).await.map_err(|error| {
+            let (url, cause) = (&server.url, root_cause(&*error));
             Error::new(ErrorKind::Unreachable, format!("cannot use the clock at {url}: {cause}"))
         })?;
         let path = folder.join(format!("{}-{}.party", std::process::id(), JOINED.fetch_add(1, Ordering::Relaxed)));
@@ -88,7 +91,7 @@ impl Stopped {
         let file = create()
             .map_err(|error| Error::new(ErrorKind::Unusable, format!("cannot write {}: {error}", path.display())))?;
         let state = State { now, file, published: AWAKE, wake_ups: Vec::new(), calls_in_flight: 0, stirs: 0 };
-        Ok(Self { joined: now, url, folder: folder.into(), path, state: state.into(), advancing: ().into() })
+        Ok(Self { joined: now, server, folder: folder.into(), path, state: state.into(), advancing: ().into() })
     }
 
     pub fn now(&self) -> Time {
@@ -114,9 +117,11 @@ impl Stopped {
     pub async fn sleep_until(&self, time: Time) {
         locked(&self.state).wake_ups.push(time);
         let _asleep = Activity(&self.state, Some(time));
+        let mut poll = POLL;
         while self.now() < time {
             let stirs = locked(&self.state).stirs;
-            tokio::time::sleep(POLL).await;
+            tokio::time::sleep(poll).await;
+            poll = (poll + POLL).min(LONGEST_POLL);
             // Without a server, the time has passed all the same, and the next call says what is wrong.
             if self.has_turn(time, stirs) {
                 self.hear(self.advance_to(time).await.unwrap_or(time));
@@ -135,8 +140,8 @@ impl Stopped {
 
     async fn advance_to(&self, time: Time) -> Result<Time, BoxError> {
         let _alone = self.advancing.lock().await;
-        let now = advance(&self.url, Seconds::ZERO).await?;
-        if now < time { advance(&self.url, time - now).await } else { Ok(now) }
+        let now = self.server.advance(Seconds::ZERO).await?;
+        if now < time { self.server.advance(time - now).await } else { Ok(now) }
     }
 
     /// The wake-up times of the other living parties.
@@ -150,14 +155,22 @@ impl Stopped {
     }
 }
 
-/// The server's time afterwards. The connection is not kept, so the clock belongs to no runtime.
-async fn advance(url: &str, length: Seconds) -> Result<Time, BoxError> {
-    let request = match length {
-        Seconds::ZERO => http::Request::get(url).body(SdkBody::empty())?,
-        _ => http::Request::post(url).body(json!({"advance_s": length}).to_string().into())?,
-    };
-    let response = Connector::builder().build_http().call(request.try_into()?).await?;
-    let reply: Value = serde_json::from_slice(&response.into_body().collect().await?.to_bytes())?;
-    let time: jiff::Timestamp = json::text(&reply["time"]).parse()?;
-    Ok(Time(time.as_second().try_into()?))
+#[derive(Debug)]
+struct Server {
+    url: String,
+    connector: Connector,
+}
+
+impl Server {
+    /// Its time afterwards.
+    async fn advance(&self, length: Seconds) -> Result<Time, BoxError> {
+        let request = match length {
+            Seconds::ZERO => http::Request::get(&self.url).body(SdkBody::empty())?,
+            _ => http::Request::post(&self.url).body(json!({"advance_s": length}).to_string().into())?,
+        };
+        let response = self.connector.call(request.try_into()?).await?;
+        let reply: Value = serde_json::from_slice(&response.into_body().collect().await?.to_bytes())?;
+        let time: jiff::Timestamp = json::text(&reply["time"]).parse()?;
+        Ok(Time(time.as_second().try_into()?))
+    }
 }

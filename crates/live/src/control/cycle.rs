@@ -35,7 +35,7 @@ impl<'a> Controller<'a> {
         let view = reader.read().await?;
         let context = Context { aws, settings, telemetry: Telemetry::new(&aws.clock), said: Said::default() };
         let (chosen, basis, mut posts) =
-            (chosen(view, &settings.providers)?, Basis::read(aws, view).await?, Vec::new());
+            (chosen(view, &settings.providers)?, Basis::read(aws, view, &settings.types).await?, Vec::new());
         for (provider, group) in chosen {
             posts.push(Post::open(&context, view, &basis, provider, group).await?);
         }

@@ -12,9 +12,17 @@ use serde_json::{Value, json};
 pub use self::price_list::add_on_demand;
 use crate::{Aws, Error, ErrorKind, Result};
 
+/// The values that EC2 takes in the filters of one call.
+const MOST_PATTERNS: usize = 200;
+
 /// The account's types, offerings and Spot prices, with the On-Demand prices that the other commands use.
 pub async fn catalog(aws: &Aws) -> Result<Catalog> {
-    let mut fresh = fresh(aws).await?;
+    catalog_of(aws, &["*"]).await
+}
+
+/// The same, of only the types that match one of these patterns.
+pub async fn catalog_of(aws: &Aws, patterns: &[&str]) -> Result<Catalog> {
+    let mut fresh = fresh_of(aws, patterns).await?;
     for kind in Catalog::for_region(&aws.region).iter().flat_map(Catalog::types) {
         let fetched = kind.on_demand.filter(|price| price.source == PriceSource::Fetched);
         if let Some((price, own)) = fetched.zip(fresh.types.get_mut(&kind.name)) {
@@ -27,10 +35,17 @@ pub async fn catalog(aws: &Aws) -> Result<Catalog> {
 
 /// All that EC2 tells, which is everything but On-Demand prices.
 pub async fn fresh(aws: &Aws) -> Result<Fresh> {
-    let described = aws.pages("ec2", "DescribeInstanceTypes", json!({"MaxResults": 100}), "InstanceTypes").await?;
+    fresh_of(aws, &["*"]).await
+}
+
+async fn fresh_of(aws: &Aws, patterns: &[&str]) -> Result<Fresh> {
+    let is_narrow = patterns.len() <= MOST_PATTERNS && !patterns.contains(&"*");
+    let filters = is_narrow.then(|| json!([{"Name": "instance-type", "Values": patterns}]));
+    let request = json!({"Filters": filters, "MaxResults": 100});
+    let described = aws.pages("ec2", "DescribeInstanceTypes", request, "InstanceTypes").await?;
     let mut types: BTreeMap<_, _> = described.iter().filter_map(types::read).collect();
 
-    let request = json!({"LocationType": "availability-zone", "MaxResults": 1000});
+    let request = json!({"LocationType": "availability-zone", "Filters": filters, "MaxResults": 1000});
     for offering in aws.pages("ec2", "DescribeInstanceTypeOfferings", request, "InstanceTypeOfferings").await? {
         if let Some((kind, zone)) = type_of(&mut types, &offering).zip(offering["Location"].as_str()) {
             kind.zones.insert(zone.into());
@@ -42,7 +57,8 @@ pub async fn fresh(aws: &Aws) -> Result<Fresh> {
     }
 
     let now = aws.clock.now().0;
-    let request = json!({"ProductDescriptions": ["Linux/UNIX"], "StartTime": now, "EndTime": now, "MaxResults": 1000});
+    let request = json!({"ProductDescriptions": ["Linux/UNIX"], "StartTime": now, "EndTime": now,
+        "Filters": filters, "MaxResults": 1000});
     let mut records = aws.pages("ec2", "DescribeSpotPriceHistory", request, "SpotPriceHistory").await?;
     records.sort_by_key(|record| record["Timestamp"].as_f64().map(|seconds| seconds as i64));
     for record in records {

@@ -11,7 +11,6 @@ pub mod served;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use plimsoll_live::{Clock, Runtime};
@@ -37,8 +36,7 @@ pub const TIMER_ROLE: &str = "arn:aws:iam::123456789012:role/timer";
 pub struct World {
     server: Served,
     folder: TempDir,
-    /// Moto, and this world's table in it.
-    table: Option<(Arc<Moto>, String)>,
+    table: Option<String>,
     /// From the first [`Self::spawn`] on, time passes only while the test and all its processes sleep.
     party: OnceCell<(Clock, Runtime)>,
 }
@@ -71,7 +69,7 @@ impl World {
     pub fn with_table(arguments: &str) -> Option<Self> {
         let moto = Moto::shared()?;
         let (url, table) = (moto.url(), moto.create_table());
-        Some(Self { table: Some((moto, table)), ..Self::start(&format!("--forward {url} {arguments}")) })
+        Some(Self { table: Some(table), ..Self::start(&format!("--forward {url} {arguments}")) })
     }
 
     pub fn url(&self) -> String {
@@ -79,7 +77,7 @@ impl World {
     }
 
     pub fn table(&self) -> &str {
-        &self.table.as_ref().expect("the world has a table").1
+        self.table.as_ref().expect("the world has a table")
     }
 
     /// The commands' working directory.

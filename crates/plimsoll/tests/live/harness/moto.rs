@@ -1,16 +1,19 @@
-//! Moto, for DynamoDB. It is slow to start, so tests that overlap share one, each with a table of its own.
+//! Moto, for DynamoDB. It is slow to start, so all tests share one, each with a table of its own.
 
 use std::env;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use serde_json::json;
 
 use super::served::{Client, signed};
 use super::{ENVIRONMENT, KEY, Process, eventually};
+
+/// Nothing drops a static, so this ends moto when the tests' end closes its standard input.
+const UNTIL_THE_TESTS_END: &str = r#""$0" -H 127.0.0.1 -p 0 & read -r _; kill $!"#;
 
 pub struct Moto {
     _process: Process,
@@ -20,22 +23,19 @@ pub struct Moto {
 
 impl Moto {
     /// `None` if it is not installed, unless `CI` is `true`.
-    pub fn shared() -> Option<Arc<Self>> {
-        static RUNNING: Mutex<Weak<Moto>> = Mutex::new(Weak::new());
-        let mut running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
-        let moto = running.upgrade().or_else(|| Some(Arc::new(Self::start(&installed("moto_server")?))))?;
-        *running = Arc::downgrade(&moto);
-        Some(moto)
+    pub fn shared() -> Option<&'static Self> {
+        static RUNNING: OnceLock<Moto> = OnceLock::new();
+        installed("moto_server").map(|program| RUNNING.get_or_init(|| Self::start(&program)))
     }
 
     fn start(program: &Path) -> Self {
-        let mut command = Command::new(program);
-        command.args(["-H", "127.0.0.1", "-p", "0"]).env_clear().envs(ENVIRONMENT);
-        let mut process = Process::start(&mut command, &env::temp_dir());
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", UNTIL_THE_TESTS_END]).arg(program).env_clear().envs(ENVIRONMENT);
+        let process = Process::with_input(&mut command, Stdio::piped(), Path::new(env!("CARGO_TARGET_TMPDIR")));
         let mut port = None;
         eventually("moto listens", || {
             let log = process.stderr();
-            assert!(!process.has_ended(), "{log}");
+            assert!(!log.contains("Traceback"), "{log}");
             let rest = log.split_once("Running on http://127.0.0.1:").and_then(|(_, rest)| rest.split_once('\n'));
             port = rest.and_then(|(digits, _)| digits.trim().parse().ok());
             port.is_some()

@@ -24,8 +24,12 @@ pub struct Outcome {
 
 impl Process {
     pub fn start(command: &mut Command, folder: &Path) -> Self {
+        Self::with_input(command, Stdio::null(), folder)
+    }
+
+    pub fn with_input(command: &mut Command, input: Stdio, folder: &Path) -> Self {
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new_in(folder).unwrap());
-        command.stdin(Stdio::null()).stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
+        command.stdin(input).stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
         Self { child: command.spawn().unwrap(), stdout, stderr }
     }
 
