@@ -97,16 +97,22 @@ Resources:
           - Effect: Allow
             Action:
               - ecs:DescribeClusters
+              - ecs:ListContainerInstances
+            Resource: !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:cluster/${Cluster}
+          # By a condition, since an ARN of the older format does not have the cluster's name.
+          - Effect: Allow
+            Action:
               - ecs:DescribeContainerInstances
               - ecs:DescribeServices
               - ecs:DescribeTasks
               - ecs:GetTaskProtection
-              - ecs:ListContainerInstances
             Resource:
-              - !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:cluster/${Cluster}
-              - !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:container-instance/${Cluster}/*
-              - !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:service/${Cluster}/*
-              - !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:task/${Cluster}/*
+              - !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:container-instance/*
+              - !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:service/*
+              - !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:task/*
+            Condition:
+              ArnEquals:
+                ecs:cluster: !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:cluster/${Cluster}
           - Effect: Allow
             Action:
               - ecs:ListServices
@@ -155,7 +161,10 @@ Resources:
           - Effect: Allow
             Action:
               - ecs:UpdateContainerInstancesState
-            Resource: !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:container-instance/${Cluster}/*
+            Resource: !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:container-instance/*
+            Condition:
+              ArnEquals:
+                ecs:cluster: !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:cluster/${Cluster}
           - Effect: Allow
             Action:
               - autoscaling:ResumeProcesses
@@ -183,6 +192,14 @@ Resources:
             Condition:
               ArnEquals:
                 ec2:LaunchTemplate: !Ref LaunchTemplateArns
+          # A template may also ask for these, which that condition does not cover. They launch nothing by themselves.
+          - Effect: Allow
+            Action:
+              - ec2:RunInstances
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:spot-instances-request/*
+              - !Sub arn:${AWS::Partition}:license-manager:${AWS::Region}:*:license-configuration:*
+              - !Sub arn:${AWS::Partition}:resource-groups:${AWS::Region}:*:group/*
           - Effect: Allow
             Action:
               - ec2:CreateTags
@@ -341,7 +358,8 @@ Resources:
             - " "
             - !Join
               - ""
-              - - !Sub run --format json --listen 0.0.0.0:9090 --cluster ${Cluster} --provider ${Provider} --mode ${Mode}
+              - - !Sub "run --format json --listen 0.0.0.0:9090 --region ${AWS::Region} "
+                - !Sub --cluster ${Cluster} --provider ${Provider} --mode ${Mode}
                 - !If [Acts, !Sub " --table ${Table}", ""]
                 - !If [Owns, !Sub " --timer-role ${TimerRole.Arn} --timer-group ${Timers}", ""]
                 - !If [HasArguments, !Sub " ${Arguments}", ""]

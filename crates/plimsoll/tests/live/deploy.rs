@@ -75,6 +75,50 @@ fn own_calls_only_what_its_role_allows_and_needs_every_write_in_it() {
     assert_eq!(json!(&(&allowed("OwnRole") - &allowed("ObserveRole")) - &calls), json!(implied));
 }
 
+/// From AWS's service authorization reference: actions, a part of the ARN that each is authorised on, and the condition
+/// keys that a policy here may use with it. Any other action is a read that takes no resource and no key.
+const REFERENCE: [(&str, &str, &str); 12] = [
+    ("ecs:DescribeClusters ecs:ListContainerInstances", ":cluster/${Cluster}", ""),
+    ("ecs:DescribeContainerInstances ecs:UpdateContainerInstancesState", ":container-instance/", "ecs:cluster"),
+    ("ecs:DescribeServices", ":service/", "ecs:cluster"),
+    ("ecs:DescribeTasks ecs:GetTaskProtection", ":task/", "ecs:cluster"),
+    ("ecs:ListServices ecs:ListTasks", ANY, "ecs:cluster"),
+    (
+        "autoscaling:LaunchInstances autoscaling:ResumeProcesses autoscaling:SetDesiredCapacity \
+         autoscaling:SuspendProcesses autoscaling:TerminateInstanceInAutoScalingGroup autoscaling:UpdateAutoScalingGroup",
+        ":autoScalingGroup:*:autoScalingGroupName/${Group}",
+        "",
+    ),
+    ("dynamodb:GetItem dynamodb:UpdateItem", "Table.Arn", ""),
+    ("scheduler:CreateSchedule scheduler:DeleteSchedule scheduler:UpdateSchedule", ":schedule/${Timers}/*", ""),
+    ("iam:PassRole", "Role", "iam:PassedToService"),
+    ("ssm:GetParameters", ":parameter/", ""),
+    ("ec2:CreateTags", ANY, "ec2:CreateAction"),
+    // Each of these is authorised on many kinds of resource at once.
+    ("ec2:CreateFleet ec2:RunInstances", "", "ec2:LaunchTemplate"),
+];
+const ANY: &str = r#"Resource: "*""#;
+
+#[test]
+fn each_action_has_a_resource_and_conditions_that_aws_supports_and_no_write_is_unscoped() {
+    let policies = ["ReadPolicy", "RemovePolicy", "SteerPolicy", "LaunchPolicy"].into_iter().flat_map(resource);
+    let text = Vec::from_iter(policies.filter(|line| !line.starts_with('#'))).join("\n");
+    for statement in text.split("- Effect: Allow").skip(1) {
+        let scope = statement.split("\nType: AWS::IAM").next().unwrap();
+        let (scope, conditions) = scope.split_once("\nCondition:\n").unwrap_or((scope, ""));
+        let keys = Vec::from_iter(conditions.lines().filter_map(|line| Some(line.split_once(": ")?.0)));
+        let actions = scope.lines().filter_map(|line| line.strip_prefix("- ")).filter(|it| !it.starts_with('!'));
+        for action in actions {
+            let row = REFERENCE.iter().find(|(actions, ..)| actions.split(' ').any(|known| known == action));
+            let &(_, arn, key) = row.unwrap_or(&("", ANY, ""));
+            assert!(scope.contains(arn) && keys.iter().all(|used| *used == key), "{action} in {statement}");
+            let is_read = [":Describe", ":Get", ":List"].iter().any(|verb| action.contains(verb));
+            let is_wide = scope.contains(ANY) || scope.contains(":container-instance/*");
+            assert!(is_read || !is_wide || !keys.is_empty(), "{action} is allowed on anything");
+        }
+    }
+}
+
 #[test]
 fn the_timers_role_allows_both_of_its_calls_and_no_role_may_stop_a_task() {
     let timer = allowed("TimerRole");
