@@ -30,25 +30,30 @@ pub struct Controller<'a> {
 }
 
 impl<'a> Controller<'a> {
-    pub async fn start(aws: &'a Aws, settings: &'a Settings) -> Result<Self, Errors> {
+    /// `None` if a signal comes first. It listens from the outset, as a container's first process would lose an earlier one.
+    pub async fn start(aws: &'a Aws, settings: &'a Settings) -> Result<Option<Self>, Errors> {
+        let mut stop =
+            Stop::listen().map_err(|error| Diagnostic::unusable(format!("cannot listen for signals: {error}")))?;
         let mut reader = Reader::new(aws, &settings.cluster);
-        let view = reader.read().await?;
-        let context = Context { aws, settings, telemetry: Telemetry::new(&aws.clock), said: Said::default() };
-        let (chosen, basis, mut posts) =
-            (chosen(view, &settings.providers)?, Basis::read(aws, view, &settings.types).await?, Vec::new());
-        for (provider, group) in chosen {
-            posts.push(Post::open(&context, view, &basis, provider, group).await?);
-        }
+        let opening = stop.unless_asked(async {
+            let view = reader.read().await?;
+            let context = Context { aws, settings, telemetry: Telemetry::new(&aws.clock), said: Said::default() };
+            let chosen = chosen(view, &settings.providers)?;
+            let (basis, mut posts) = (Basis::read(aws, view, &settings.types).await?, Vec::new());
+            for (provider, group) in chosen {
+                posts.push(Post::open(&context, view, &basis, provider, group).await?);
+            }
+            Ok::<_, Errors>((context, basis, posts))
+        });
+        let Some((context, basis, posts)) = Box::pin(opening).await.transpose()? else { return Ok(None) };
         let listens_on = match settings.listen {
             Some(address) => Some(context.telemetry.listen(address).await?),
             None => None,
         };
-        let stop =
-            Stop::listen().map_err(|error| Diagnostic::unusable(format!("cannot listen for signals: {error}")))?;
-        let (cluster, version) = (view.cluster.cluster_name.clone(), env!("CARGO_PKG_VERSION"));
+        let (cluster, version) = (reader.view().cluster.cluster_name.clone(), env!("CARGO_PKG_VERSION"));
         context.voice(None).say(&Event::Started { cluster, version, listens_on });
         let recorder = settings.recording.as_ref().map(|recording| Recorder::new(recording, &aws.region));
-        Ok(Self { context, reader, basis, posts, recorder, stop })
+        Ok(Some(Self { context, reader, basis, posts, recorder, stop }))
     }
 
     /// Only under `--once` does a failed cycle end the run.
@@ -64,7 +69,9 @@ impl<'a> Controller<'a> {
                 clock.uptime().saturating_sub(began),
                 &aws.calls(),
             );
-            let is_done = settings.once && !self.posts.iter().any(Post::is_mid_move);
+            // Unless it waits to see, no run under `--once` would ever clear up after one that was killed.
+            let awaits_lease = outcome.is_ok() && self.posts.iter().any(Post::doubts_the_holder);
+            let is_done = settings.once && !awaits_lease && !self.posts.iter().any(Post::is_mid_move);
             if is_done || self.stop.is_asked || end.is_some_and(|end| clock.uptime() >= end) {
                 return if settings.once { outcome } else { Ok(()) };
             }

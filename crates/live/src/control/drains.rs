@@ -42,12 +42,15 @@ impl Drains {
         let (mut cleared, mut hosts) = (Vec::new(), Vec::new());
         for (key, reason) in self.due(hands) {
             let Some((id, host)) = hands.host_of(key) else { continue };
-            let reading = hands.reader.read_host(&host).await?;
+            // One that cannot be read holds up no other.
+            let Ok(reading) = hands.reader.read_host(&host).await.inspect_err(|error| hands.voice.fail(error)) else {
+                continue;
+            };
             let (view, now) = (hands.reader.view(), hands.clock.now());
             if reading.tasks.iter().any(|task| must_be_left(view, task, is_move(reason), now)) {
                 hands.voice.withhold(Some(&id), Caution::HasTasks);
                 self.waiting.remove(&key);
-            } else if reading.host.status == HostStatus::Active {
+            } else if reading.host.status == HostStatus::Active && !hands.may_be_exempt(&id) {
                 cleared.push((key, reason));
                 hosts.push((id, host));
             }

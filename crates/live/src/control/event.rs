@@ -83,7 +83,10 @@ pub enum Caution {
     SpendCap { usd_per_hour: f64 },
     DrainCap { instances: u32 },
     GroupIsLaunching,
+    TerminateSuspended,
     HasTasks,
+    MayBeExempt,
+    BecameProtected,
     NotConfirmed,
     Unplanned,
 }
@@ -106,7 +109,7 @@ impl fmt::Display for Event {
             Self::Launched { .. } => f.write_str("Auto Scaling accepted the launch."),
             Self::LaunchRefused { codes, .. } if codes.is_empty() => f.write_str("The group launched fewer than asked."),
             Self::LaunchRefused { codes, .. } => write!(f, "EC2 answered {}.", codes.join(", ")),
-            Self::Terminated { .. } => f.write_str("Auto Scaling accepted the termination, and lowered the desired capacity."),
+            Self::Terminated { .. } => f.write_str("Auto Scaling accepted the termination."),
             Self::Exempt { .. } => write!(f, "It has the tag {EXEMPT_TAG}."),
             Self::Withheld { reason, .. } => reason.fmt(f),
             Self::GivingUp { reason } => reason.fmt(f),
@@ -123,6 +126,11 @@ impl fmt::Display for Caution {
             Self::SpendCap { usd_per_hour } => write!(f, "A launch would take the fleet over ${usd_per_hour} an hour."),
             Self::DrainCap { instances } => write!(f, "A drain waits its turn, as the most at once is {instances}."),
             Self::GroupIsLaunching => f.write_str("The group is launching by itself, which may be room enough."),
+            Self::TerminateSuspended => {
+                f.write_str("Nothing is drained or removed while the group's Terminate process is suspended.")
+            }
+            Self::MayBeExempt => write!(f, "A fresh read does not show it to be without the tag {EXEMPT_TAG}."),
+            Self::BecameProtected => f.write_str("It or a task on it is now protected or exempt, so it is set ACTIVE."),
             Self::HasTasks => f.write_str("A fresh read shows a task on it that must be left alone."),
             Self::NotConfirmed => {
                 f.write_str("It could not be drained, seen empty and terminated in time, so it stays.")

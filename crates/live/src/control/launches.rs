@@ -6,7 +6,7 @@ use plimsoll_planner::{Action, OfferId, Reason, Snapshot, Status, ZoneId};
 use super::event::{Caution, Event};
 use super::station::Hands;
 use super::watch::Launch;
-use crate::custody::{Launched, Order};
+use crate::custody::{Launched, Order, size_of};
 use crate::view::Group;
 use crate::{ErrorKind, Result};
 
@@ -27,8 +27,8 @@ pub struct Launches {
 
 impl Launches {
     /// Leaves the group steered: [`rest`] has to follow, whatever the outcome.
-    pub async fn carry_out(&mut self, hands: &mut Hands<'_>, group: &Group, plan: &[(Action, Reason)]) -> Result<()> {
-        let is_waiting = self.waits_for(group, hands.mirror.snapshot().now);
+    pub async fn carry_out(&mut self, hands: &mut Hands<'_>, plan: &[(Action, Reason)]) -> Result<()> {
+        let is_waiting = self.waits_for(hands.group, hands.mirror.snapshot().now);
         let launches = plan.iter().filter_map(|&(action, reason)| match action {
             Action::Launch { offer, zone, count } => Some((offer, zone, count, reason)),
             _ => None,
@@ -50,8 +50,7 @@ impl Launches {
     }
 
     fn waits_for(&mut self, group: &Group, now: Time) -> bool {
-        let members = group.members.values().filter(|member| !member.is_leaving()).count();
-        self.short_since = (members < group.desired as usize).then(|| self.short_since.unwrap_or(now));
+        self.short_since = (size_of(group) < group.desired).then(|| self.short_since.unwrap_or(now));
         self.short_since.is_some_and(|since| now < since + PATIENCE)
     }
 }

@@ -10,6 +10,7 @@ mod post;
 mod record;
 mod removals;
 mod station;
+mod strays;
 mod watch;
 
 use std::net::SocketAddr;
@@ -61,7 +62,7 @@ pub type Files = [(PathBuf, String)];
 
 /// Runs until a signal or the settings end it, and then hands back. An error at the start has changed nothing.
 pub async fn run(aws: &Aws, settings: &Settings) -> Result<(), Errors> {
-    let mut controller = Controller::start(aws, settings).await?;
+    let Some(mut controller) = Controller::start(aws, settings).await? else { return Ok(()) };
     let outcome = controller.run().await;
     controller.finish().await.and(outcome)
 }

@@ -89,6 +89,10 @@ impl Post {
         self.station.as_ref().zip(self.charge()).is_some_and(|(station, custody)| station.is_mid_move(custody))
     }
 
+    pub fn doubts_the_holder(&self) -> bool {
+        self.role == Role::StandingBy && self.custody.as_ref().is_some_and(Custody::doubts_the_holder)
+    }
+
     pub async fn keep(&mut self, context: &Context<'_>) -> Result<(), Errors> {
         let Some(custody) = &mut self.custody else { return Ok(()) };
         let (standing, voice) = (custody.keep().await, context.voice_of(Some(&self.provider), None));
@@ -129,7 +133,7 @@ impl Post {
     pub fn report(&mut self, context: &Context<'_>, outcome: Result<(), Errors>) -> Result<(), Errors> {
         self.pass_on_notes(context);
         let metrics = &context.telemetry.metrics;
-        metrics.show_acting(&self.provider, self.role == Role::Acting);
+        metrics.show_acting(&self.provider, self.charge().is_some_and(Custody::may_write));
         metrics.show_fleet(&self.provider, self.station.as_ref().map(|station| station.mirror.snapshot()));
         outcome.inspect_err(|errors| context.voice(Some(self)).fail(errors))
     }

@@ -9,7 +9,7 @@ use plimsoll_planner::{Action, InstanceKey, Reason};
 use super::event::{Caution, Event};
 use super::station::Hands;
 use crate::Result;
-use crate::view::{HostStatus, InstanceId};
+use crate::view::{HostStatus, InstanceId, Task};
 
 const BETWEEN_READS: Duration = Duration::from_secs(3);
 /// ECS's advice on how long its reads may lag.
@@ -140,7 +140,12 @@ impl Removals {
 }
 
 async fn advance(hands: &mut Hands<'_>, key: InstanceKey, id: &InstanceId, removal: &mut Removal) -> Result<Next> {
-    let mut next = removal.next(look(hands, id).await?, hands.clock.uptime());
+    let sight = look(hands, id).await?;
+    if hands.may_be_exempt(id) {
+        removal.first_seen_empty = None;
+        return Ok(Next::Wait);
+    }
+    let mut next = removal.next(sight, hands.clock.uptime());
     if next == Next::Drain {
         hands.custody.drain(hands.host_of(key).as_slice()).await?;
     }
@@ -153,7 +158,7 @@ async fn advance(hands: &mut Hands<'_>, key: InstanceKey, id: &InstanceId, remov
         next = removal.next(look(hands, id).await?, hands.clock.uptime());
     }
     match next {
-        Next::Terminate => hands.custody.terminate(id).await?,
+        Next::Terminate => hands.custody.terminate(id, hands.group).await?,
         Next::CallOff if hands.custody.is_draining(id) => hands.custody.activate(std::slice::from_ref(id)).await?,
         _ => {}
     }
@@ -167,10 +172,16 @@ async fn look(hands: &mut Hands<'_>, id: &InstanceId) -> Result<Sight> {
     let has_stopped = machine.is_some_and(|machine| !matches!(machine.state.as_str(), "pending" | "running"));
     let is_safe_to_end = has_stopped || settings.is_some_and(|settings| settings.drains());
     let Some(host) = view.host_of(id).map(|host| host.id.clone()) else {
-        return Ok(Sight { is_barred: true, is_empty: true, is_safe_to_end });
+        // It may have registered, and been given tasks, since the cluster was read.
+        let is_outside = !hands.reader.has_registered(id).await?;
+        return Ok(Sight { is_barred: is_outside, is_empty: is_outside, is_safe_to_end });
     };
     let reading = hands.reader.read_host(&host).await?;
-    let is_empty = reading.tasks.iter().all(|task| hands.reader.view().is_daemon(task));
+    let view = hands.reader.view();
+    // An agent that lost its state registers again, and the tasks of its earlier registration may run on.
+    let is_here =
+        |task: &&Task| task.host.as_ref().and_then(|it| view.hosts.get(it)).is_some_and(|it| it.instance == *id);
+    let is_empty = reading.tasks.iter().chain(view.tasks.values().filter(is_here)).all(|task| view.is_daemon(task));
     let is_barred = matches!(reading.host.status, HostStatus::Draining | HostStatus::Inactive);
     Ok(Sight { is_barred, is_empty, is_safe_to_end })
 }

@@ -11,11 +11,12 @@ use super::event::{Caution, Event, Voice};
 use super::launches::{self, Launches};
 use super::observer::Observer;
 use super::removals::Removals;
+use super::strays::Strays;
 use super::watch::{Alarm, Watch};
 use crate::custody::Custody;
-use crate::snapshot::Mirror;
-use crate::view::{HostId, InstanceId};
-use crate::{Clock, Reader, Result, View};
+use crate::snapshot::{Mirror, is_exempt};
+use crate::view::{Group, HostId, InstanceId};
+use crate::{Clock, Error, ErrorKind, Reader, Result, View};
 
 /// All that is remembered of a provider from one cycle to the next. It may be dropped at any time: custody has the rest.
 pub struct Station {
@@ -30,12 +31,14 @@ pub struct Station {
     launches: Launches,
     drains: Drains,
     removals: Removals,
+    strays: Strays,
     pub wake_at: Option<Time>,
 }
 
 /// What carrying out a plan takes.
 pub struct Hands<'a> {
     pub provider: &'a ProviderName,
+    pub group: &'a Group,
     pub settings: &'a Settings,
     pub clock: &'a Clock,
     pub voice: Voice<'a>,
@@ -51,10 +54,16 @@ impl Hands<'_> {
         Some((id.clone(), self.reader.view().host_of(id)?.id.clone()))
     }
 
-    async fn activate(&mut self, keys: impl IntoIterator<Item = InstanceKey>) -> Result<()> {
-        let ids = keys.into_iter().filter_map(|key| self.mirror.id(key));
-        let ours = Vec::from_iter(ids.filter(|id| self.custody.is_draining(id)).cloned());
-        if ours.is_empty() { Ok(()) } else { self.custody.activate(&ours).await }
+    /// Goes by the last read of the instance, and says so in the log. Without EC2's description its tags are unknown.
+    pub fn may_be_exempt(&self, id: &InstanceId) -> bool {
+        let view = self.reader.view();
+        let machine = view.instances.get(id).and_then(|instance| instance.machine.as_ref());
+        let may_be =
+            machine.is_none_or(|it| is_exempt(&it.tags)) || view.host_of(id).is_some_and(|it| is_exempt(&it.tags));
+        if may_be {
+            self.voice.withhold(Some(id), Caution::MayBeExempt);
+        }
+        may_be
     }
 }
 
@@ -66,9 +75,22 @@ impl Station {
             mirror.assume_settled(view);
         }
         let (planner, provider) = (Planner::new(mode, settings.planner.clone()), provider.clone());
-        let (observer, watch, launches, drains, removals, wake_at) = Default::default();
+        let (observer, watch, launches, drains, removals, strays, wake_at) = Default::default();
         let edition = basis.edition;
-        Ok(Self { mirror, provider, mode, planner, edition, observer, watch, launches, drains, removals, wake_at })
+        Ok(Self {
+            mirror,
+            provider,
+            mode,
+            planner,
+            edition,
+            observer,
+            watch,
+            launches,
+            drains,
+            removals,
+            strays,
+            wake_at,
+        })
     }
 
     pub fn refresh(&mut self, view: &View, basis: &Basis, settings: &Settings) -> Result<(), Errors> {
@@ -99,22 +121,35 @@ impl Station {
         clock: &Clock,
         voice: Voice<'_>,
     ) -> Result<()> {
-        let Some(group) = reader.view().group_of(&self.provider).cloned() else { return Ok(()) };
+        let Some(group) = reader.view().group_of(&self.provider).filter(|it| it.name == *custody.group()).cloned()
+        else {
+            let message =
+                format!("the cluster shows no provider `{}` of the group `{}`", self.provider, custody.group());
+            return Err(Error::new(ErrorKind::NoAnswer, message));
+        };
         for bought in custody.bought() {
             self.mirror.expect(&bought.instance, &bought.instance_type, &bought.zone, bought.at);
         }
         let is_sound = reader.view().is_sound(clock.now());
-        let (plan, strays) = (self.plan(voice), self.strays(custody));
+        // Operators suspend it to keep every instance, and managed draining then holds no termination.
+        let is_frozen = group.suspended.contains("Terminate");
+        let mut plan = self.plan(voice);
+        plan.retain(|(action, _)| {
+            !is_frozen || !matches!(action, Action::Drain(_) | Action::Remove(_) | Action::Abandon(_))
+        });
+        let strays = self.strays.among(custody.drained(), &self.planner, &self.mirror, reader.view());
         let Self { provider, mirror, watch, .. } = self;
-        let hands = &mut Hands { provider, settings, clock, voice, reader, custody, mirror, watch };
+        let hands = &mut Hands { provider, group: &group, settings, clock, voice, reader, custody, mirror, watch };
         self.drains.take_from(&plan);
         self.removals.take_from(&plan, hands);
         self.removals.prune(hands);
 
         let opened = open(hands, &plan, strays).await;
-        let launched = self.launches.carry_out(hands, &group, &plan).await;
+        let launched = self.launches.carry_out(hands, &plan).await;
         let mut outcome = opened.and(launched).and(launches::rest(hands).await);
-        if is_sound {
+        if is_frozen {
+            voice.withhold(None, Caution::TerminateSuspended);
+        } else if is_sound {
             self.removals.advance(hands).await;
             outcome = outcome.and(self.drains.carry_out(hands).await);
         } else {
@@ -177,18 +212,6 @@ impl Station {
         self.wake_at = if plan.actions.is_empty() { plan.wake_at } else { Some(snapshot.now) };
         plan.actions
     }
-
-    /// Instances that this controller drained and that its planner no longer knows as such.
-    fn strays(&self, custody: &Custody) -> Vec<InstanceKey> {
-        let snapshot = self.mirror.snapshot();
-        let draining = snapshot.instances.iter().filter(|it| it.status == Status::Draining && !it.has_warning);
-        let ours =
-            draining.map(|it| it.key).filter(|&key| self.mirror.id(key).is_some_and(|id| custody.is_draining(id)));
-        ours.filter(|&key| {
-            self.mirror.is_exempt(key) || self.planner.why_kept(snapshot, key) == Some(Kept::DrainedByOthers)
-        })
-        .collect()
-    }
 }
 
 pub async fn give_up(custody: &mut Custody, reason: Alarm, voice: Voice<'_>) -> Result<()> {
@@ -198,21 +221,25 @@ pub async fn give_up(custody: &mut Custody, reason: Alarm, voice: Voice<'_>) -> 
 }
 
 /// Sets instances `ACTIVE` again, and reports what the planner refrains from.
-async fn open(hands: &mut Hands<'_>, plan: &[(Action, Reason)], mut keys: Vec<InstanceKey>) -> Result<()> {
+async fn open(hands: &mut Hands<'_>, plan: &[(Action, Reason)], mut strays: Vec<(InstanceId, Caution)>) -> Result<()> {
+    let mut ids = Vec::new();
     for &(action, reason) in plan {
-        if let Action::Activate(key) | Action::Remove(key) | Action::Abandon(key) = action {
-            keys.retain(|&stray| stray != key);
+        if let Action::Activate(key) | Action::Drain(key) | Action::Remove(key) | Action::Abandon(key) = action {
+            strays.retain(|(id, _)| Some(id) != hands.mirror.id(key));
+        }
+        if let Action::Activate(key) = action {
+            ids.extend(hands.mirror.id(key).filter(|id| hands.custody.is_draining(id)).cloned());
         }
         if matches!(action, Action::Activate(_) | Action::Refrain) {
             hands.voice.decide(action, reason, hands.mirror);
             hands.watch.saw_decision(reason, hands.mirror);
         }
     }
-    keys.iter().for_each(|&key| hands.voice.withhold(hands.mirror.id(key), Caution::Unplanned));
-    keys.extend(
-        plan.iter().filter_map(|(action, _)| if let Action::Activate(key) = action { Some(key) } else { None }),
-    );
-    hands.activate(keys).await
+    for (id, caution) in strays {
+        hands.voice.withhold(Some(&id), caution);
+        ids.push(id);
+    }
+    if ids.is_empty() { Ok(()) } else { hands.custody.activate(&ids).await }
 }
 
 fn unsound(view: &View) -> Caution {

@@ -1,7 +1,7 @@
 //! The checks before a start: can the group be managed, and are the permissions there?
 
 use aws_sdk_autoscaling::types::InstanceRefreshStatus as Refresh;
-use aws_sdk_ecs::types::{ContainerInstanceStatus, ManagedScalingStatus};
+use aws_sdk_ecs::types::{CapacityProviderStatus, ContainerInstanceStatus, ManagedScalingStatus};
 use plimsoll_model::{GroupName, ProviderName};
 use plimsoll_planner::Mode;
 use plimsoll_sim::Hindrances;
@@ -14,12 +14,26 @@ use crate::{Aws, Error, ErrorKind, Result};
 
 /// Why the provider cannot be managed, if it cannot. This only reads.
 pub async fn refusal(aws: &Aws, provider: &ProviderName, group: &GroupName) -> Result<Option<String>> {
+    refusal_of(aws, provider, group, &Settings::read(aws, group).await?).await
+}
+
+pub async fn refusal_of(
+    aws: &Aws,
+    provider: &ProviderName,
+    group: &GroupName,
+    settings: &Settings,
+) -> Result<Option<String>> {
     let (scaling, name) = (&aws.auto_scaling, group.as_str());
-    let settings = Settings::read(aws, group).await?;
-    let providers = aws.ecs.describe_capacity_providers().capacity_providers(provider.as_str()).send().await?;
-    let is_scaled = (providers.capacity_providers().iter())
-        .filter_map(|provider| provider.auto_scaling_group_provider()?.managed_scaling()?.status())
-        .any(|status| *status == ManagedScalingStatus::Enabled);
+    let reply = aws.ecs.describe_capacity_providers().capacity_providers(provider.as_str()).send().await?;
+    let undescribed = || Error::new(ErrorKind::NoAnswer, format!("ECS did not describe the provider `{provider}`"));
+    let described = reply.capacity_providers().first().ok_or_else(undescribed)?;
+    let is_group = |arn: &str| arn.split_once(":autoScalingGroupName/").map_or(arn, |(_, name)| name) == name;
+    let Some(of_group) = (described.auto_scaling_group_provider()).filter(|it| {
+        is_group(it.auto_scaling_group_arn()) && described.status() != Some(&CapacityProviderStatus::Inactive)
+    }) else {
+        return Ok(Some(format!("the provider `{provider}` no longer has the group `{group}`")));
+    };
+    let is_scaled = of_group.managed_scaling().and_then(|it| it.status()) == Some(&ManagedScalingStatus::Enabled);
     let actions = scaling.describe_scheduled_actions().auto_scaling_group_name(name).send().await?;
     let policies =
         scaling.describe_policies().auto_scaling_group_name(name).policy_types("PredictiveScaling").send().await?;
@@ -51,7 +65,9 @@ pub async fn check_permissions(table: &Table, terms: &Terms) -> Result<()> {
     ];
     let group = &terms.group;
     let no_process = json!({"AutoScalingGroupName": group, "ScalingProcesses": ["PermissionCheck"]});
-    let no_instance = json!({"InstanceId": "i-00000000000000000", "ShouldDecrementDesiredCapacity": false});
+    // It names the group, or a policy that is scoped to the group would have nothing to match.
+    let no_instance = json!({"AutoScalingGroupName": group, "InstanceIds": ["i-00000000000000000"],
+        "ShouldDecrementDesiredCapacity": false});
     let mut requests = vec![
         ("SuspendProcesses", no_process.clone()),
         ("ResumeProcesses", no_process),

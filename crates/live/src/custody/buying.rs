@@ -3,16 +3,19 @@
 use plimsoll_model::{Seconds, Time, TypeName};
 use serde_json::{Value, json};
 
+use super::group::size_of;
 use super::hold::{Hold, nonce};
 use super::ledger::{self, Bought, Order, Pending};
 use super::source::Source;
 use super::{Custody, Note, timer, unless_rejected};
-use crate::{Error, ErrorKind, Result, view};
+use crate::{Error, ErrorKind, Result};
 
 /// After this a launch with no answer either shows in the group or was never made, and its need may have passed.
 const REPEAT_WITHIN: Seconds = Seconds::minutes(2);
 /// How long a group has to launch what its desired capacity was raised for.
 const RAISE_WITHIN: Seconds = Seconds(45);
+/// For this long a read that shows a narrowing which has been undone is taken to be stale, and not to be an edit.
+const STALE_WITHIN: Seconds = Seconds(30);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Launched {
@@ -46,9 +49,9 @@ impl Launched {
 }
 
 /// Some rejections say only that an earlier attempt with the same token is still under way.
-fn launched_nothing(error: &Error) -> bool {
+fn is_refusal(error: &Error) -> bool {
     let is_about_token = error.code.as_ref().is_some_and(|code| code.starts_with("Idempotent"));
-    error.kind == ErrorKind::Rejected && !is_about_token && !error.is("ResourceContention")
+    matches!(error.kind, ErrorKind::Rejected | ErrorKind::Denied) && !is_about_token && !error.is("ResourceContention")
 }
 
 impl Custody {
@@ -86,11 +89,11 @@ impl Custody {
             let pending = Pending::Launch { order: order.clone(), token: token.clone(), at };
             self.hold.record(|ledger| ledger.pending = Some(pending)).await?;
             match self.send_launch(&order, &token).await {
-                Err(error) if launched_nothing(&error) => {}
+                Err(error) if is_refusal(&error) => self.hold.notes.push(Note::FellBack { cause: error.message }),
                 outcome => return outcome,
             }
         }
-        self.raise(order).await
+        self.raise(order, settings.desired).await
     }
 
     /// Restores the group's own types, unless it has yet to act on a raise. Returns the type of a raise that fell short.
@@ -145,7 +148,7 @@ impl Custody {
         let request = json!({"ClientToken": token, "RequestedCapacity": order.count,
             "AvailabilityZones": [order.zone], "RetryStrategy": "none"});
         let outcome = self.hold.change("LaunchInstances", request).await.map(|reply| Launched::of(&reply, self.now()));
-        if outcome.as_ref().err().is_none_or(launched_nothing) {
+        if outcome.as_ref().err().is_none_or(is_refusal) {
             self.hold.remember(|ledger| {
                 ledger.pending = None;
                 ledger.bought.extend(outcome.iter().flat_map(|launched| launched.instances.clone()));
@@ -154,9 +157,14 @@ impl Custody {
         outcome
     }
 
-    /// The new capacity is absolute, so a repeated call buys no more.
-    async fn raise(&mut self, order: Order) -> Result<Launched> {
+    /// The new capacity is absolute, so a repeated call buys no more. `from` is what it was before the purchase began:
+    /// a launch that was refused at its last attempt may have been made at an earlier one.
+    async fn raise(&mut self, order: Order, from: u32) -> Result<Launched> {
         let settings = self.hold.settings().await?;
+        if settings.desired != from {
+            let message = "the desired capacity changed during a purchase, which is therefore planned again";
+            return Err(Error::new(ErrorKind::NoAnswer, message));
+        }
         let raised = order.count.min(settings.max_size.saturating_sub(settings.desired));
         let (to, at) = (settings.desired + raised, self.now());
         let pending = Pending::Raise { order: Order { count: raised, ..order }, to, at };
@@ -171,6 +179,12 @@ impl Hold {
     pub fn adopt(&mut self, current: &Source) -> Result<Source> {
         let resting = self.taken()?.unsteered(current);
         if resting != self.taken()?.resting {
+            let (types, at) = &self.last_undone;
+            if self.now() - *at < STALE_WITHIN
+                && current.widened(&self.taken()?.resting, types) == self.taken()?.resting
+            {
+                return Err(Error::new(ErrorKind::NoAnswer, "the group still shows a narrowing that has been undone"));
+            }
             self.remember(|ledger| ledger.resting = resting.clone());
             self.notes.push(Note::GroupEdited);
         }
@@ -189,6 +203,7 @@ impl Hold {
             // Either the narrowing was refused, as this may be too, or the read is stale.
             unless_rejected(self.set_source(&resting).await)?;
         }
+        self.last_undone = (self.taken()?.steered_to.clone(), self.now());
         self.record(|ledger| ledger.steered_to.clear()).await
     }
 
@@ -196,12 +211,10 @@ impl Hold {
     /// would keep trying.
     pub async fn settle_raise(&mut self, at_once: bool) -> Result<Option<TypeName>> {
         let Some(Pending::Raise { order, to, at }) = self.taken()?.pending.clone() else { return Ok(None) };
-        let lowered = view::read_group(self.aws(), self.group()).await?.and_then(|group| {
-            let reached = group.members.values().filter(|member| !member.is_leaving()).count() as u32;
-            ledger::lowered(to, order.count, group.desired, reached.max(group.min_size))
-        });
+        let group = self.with_members().await?;
+        let lowered = ledger::lowered(to, order.count, group.desired, size_of(&group).max(group.min_size));
         if let Some(lowered) = lowered {
-            if !at_once && self.aws().clock.now() - at < RAISE_WITHIN {
+            if !at_once && self.now() - at < RAISE_WITHIN {
                 return Ok(None);
             }
             self.set_desired(lowered).await?;

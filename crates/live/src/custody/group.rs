@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::hold::Hold;
 use super::source::Source;
+use crate::view::{self, Group};
 use crate::{Aws, Error, ErrorKind, Result};
 
 const UPDATE_ATTEMPTS: u64 = 3;
@@ -34,8 +35,7 @@ impl Settings {
     }
 
     pub async fn read(aws: &Aws, group: &GroupName) -> Result<Self> {
-        let missing = || Error::new(ErrorKind::Rejected, format!("there is no Auto Scaling group `{group}`"));
-        Self::find(aws, group).await?.ok_or_else(missing)
+        Self::find(aws, group).await?.ok_or_else(|| undescribed(group))
     }
 
     pub fn of(group: &Value) -> Self {
@@ -56,7 +56,22 @@ impl Settings {
     }
 }
 
+fn undescribed(group: &GroupName) -> Error {
+    Error::new(ErrorKind::Rejected, format!("Auto Scaling shows no group `{group}`"))
+}
+
+/// The members that count towards the desired capacity.
+pub fn size_of(group: &Group) -> u32 {
+    group.members.values().filter(|member| !member.is_leaving() && !member.lifecycle.ends_with("Standby")).count()
+        as u32
+}
+
 impl Hold {
+    /// A read without the group is an error, since it does not show that the members have left.
+    pub async fn with_members(&self) -> Result<Group> {
+        view::read_group(self.aws(), self.group()).await?.ok_or_else(|| undescribed(self.group()))
+    }
+
     pub async fn settings(&self) -> Result<Settings> {
         Settings::read(self.aws(), self.group()).await
     }

@@ -42,14 +42,15 @@ impl Hold {
             self.remember(|ledger| ledger.phase = Phase::Returning);
         }
         let (aws, group) = (self.aws().clone(), self.group().clone());
-        if !matches!(Settings::find(&aws, &group).await, Ok(None)) {
-            let steps = [
-                self.settle_raise(true).await.map(drop),
-                self.restore().await,
-                self.undo_drains().await,
-                self.switch("ResumeProcesses", &ledger.suspended).await,
-            ];
-            steps.into_iter().collect::<Result<()>>()?;
+        let steps = [self.settle_raise(true).await.map(drop), self.restore().await, self.undo_drains().await];
+        let resumed = self.switch("ResumeProcesses", &ledger.suspended).await;
+        // A group that takes a write is there, whatever a read says.
+        let is_there =
+            resumed.as_ref().map_or_else(|it| it.kind != ErrorKind::Rejected, |()| !ledger.suspended.is_empty());
+        if let Err(error) = steps.into_iter().chain([resumed]).collect::<Result<()>>()
+            && (is_there || !matches!(Settings::find(&aws, &group).await, Ok(None)))
+        {
+            return Err(error);
         }
         if let Some(armed) = &ledger.timer {
             self.fenced(timer::disarm(&aws, &armed.schedule_group, &group)).await?;

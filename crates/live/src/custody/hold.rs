@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use plimsoll_model::GroupName;
+use plimsoll_model::{GroupName, Time, TypeName};
 
 use super::Note;
 use super::item::{Item, Table};
@@ -17,6 +17,8 @@ pub struct Hold {
     pub item: Item,
     pub watch: Watch,
     pub notes: Vec<Note>,
+    /// The types that the group was last restored from, and when.
+    pub last_undone: (Vec<TypeName>, Time),
     me: String,
     tenure: Option<Tenure>,
 }
@@ -27,7 +29,8 @@ impl Hold {
         let item = table.read().await?.unwrap_or_default();
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "plimsoll".to_owned());
         let me = format!("{host}/{}/{}", std::process::id(), nonce());
-        Ok(Self { table, item, watch: Watch::default(), notes: Vec::new(), me, tenure: None })
+        let (watch, notes, last_undone, tenure) = Default::default();
+        Ok(Self { table, item, watch, notes, last_undone, me, tenure })
     }
 
     pub fn aws(&self) -> &Aws {
@@ -42,6 +45,11 @@ impl Hold {
         self.tenure.is_some()
     }
 
+    /// Whether the lease is fresh enough to write under.
+    pub fn may_write(&self) -> bool {
+        self.time_left().is_some()
+    }
+
     /// `None` unless this copy has the lease and the group is taken.
     pub fn ledger(&self) -> Option<&Ledger> {
         self.item.ledger.as_ref().filter(|_| self.is_held())
@@ -53,23 +61,26 @@ impl Hold {
 
     /// Reads the item, and says whether the lease can be claimed.
     pub async fn is_free(&mut self) -> Result<bool> {
-        self.item = self.table.read().await?.unwrap_or_default();
+        // If someone has deleted the item, what it last said is all that is left to undo the take-over by.
+        if let Some(item) = self.table.read().await? {
+            self.item = item;
+        }
         let is_stale = self.watch.is_stale(self.item.beat, self.uptime());
         Ok(is_stale || self.item.holder.is_empty() || self.item.holder == self.me)
     }
 
     /// Of several copies that found the lease free, one gets it.
     pub async fn claim(&mut self) -> Result<bool> {
-        let renewed = self.uptime();
+        let tenure = self.new_tenure();
         if let Some(item) = self.table.claim(&self.me, self.item.beat, self.item.ledger.as_ref()).await? {
-            (self.item, self.tenure) = (item, Some(Tenure { renewed }));
+            (self.item, self.tenure) = (item, Some(tenure));
         }
         Ok(self.is_held())
     }
 
     /// Renews the lease if that is due. It may turn out to be lost.
     pub async fn renew(&mut self) -> Result<()> {
-        if self.tenure.is_some_and(|tenure| tenure.is_due(self.uptime())) {
+        if self.tenure.is_some_and(|tenure| tenure.is_due(self.uptime(), self.now())) {
             self.store(self.item.ledger.clone()).await?;
         }
         Ok(())
@@ -93,14 +104,14 @@ impl Hold {
         if !self.is_held() {
             return Err(self.not_held());
         }
-        let renewed = self.uptime();
+        let tenure = self.new_tenure();
         self.item.beat += 1;
         let Some(item) = self.table.store(&self.me, &self.me, self.item.beat, ledger.as_ref()).await? else {
             self.tenure = None;
             self.notes.push(Note::LostLease);
             return Err(self.not_held());
         };
-        (self.item, self.tenure) = (item, Some(Tenure { renewed }));
+        (self.item, self.tenure) = (item, Some(tenure));
         Ok(())
     }
 
@@ -115,11 +126,23 @@ impl Hold {
     /// Makes a write to AWS while no rival can have the lease, and gives up its retries before one could.
     pub async fn fenced<T, E: Into<Error>>(&mut self, write: impl Future<Output = Result<T, E>>) -> Result<T> {
         let renewal = self.renew().await;
-        let Some(left) = self.tenure.and_then(|tenure| tenure.left(self.uptime())) else {
+        let Some(left) = self.time_left() else {
             return Err(renewal.err().unwrap_or_else(|| self.not_held()));
         };
         let late = |_| Error::new(ErrorKind::NoAnswer, "a write had no answer before the lease ran out");
         tokio::time::timeout(left, write).await.map_err(late)?.map_err(Into::into)
+    }
+
+    pub fn now(&self) -> Time {
+        self.aws().clock.now()
+    }
+
+    fn new_tenure(&self) -> Tenure {
+        Tenure { renewed: self.uptime(), date: self.now() }
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        self.tenure?.left(self.uptime(), self.now())
     }
 
     fn uptime(&self) -> Duration {

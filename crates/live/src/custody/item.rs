@@ -161,6 +161,19 @@ mod tests {
         "draining": {"i-1": "0a1b"}
     }"#;
 
+    /// The same for the forms that the first lacks.
+    const RAISE_1: &str = r#"{
+        "phase": "returning", "cluster": "demo",
+        "resting": {"MixedInstancesPolicy": {"LaunchTemplate": {"Overrides": [{"InstanceType": "m5.large"}]}}},
+        "suspended": [], "timer": null, "steered_to": [], "bought": [], "draining": {},
+        "pending": {"kind": "raise", "to": 7, "at": 1767571200,
+                    "order": {"instance_type": "m5.large", "zone": "us-east-1a", "count": 2, "steer": false}}
+    }"#;
+    const TAKING_1: &str = r#"{
+        "phase": "taking", "cluster": "demo", "resting": {"LaunchConfigurationName": "old"},
+        "suspended": ["AZRebalance"], "timer": null, "steered_to": [], "pending": null, "bought": [], "draining": {}
+    }"#;
+
     fn stored(version: u64, ledger: &str) -> Attributes {
         let all =
             [("format_version", number(version)), ("holder", text("a")), ("beat", number(9)), ("ledger", text(ledger))];
@@ -175,8 +188,10 @@ mod tests {
         assert_eq!(ledger.phase, Phase::Holding);
         assert_eq!(ledger.suspended, [Process::AlarmNotification, Process::AzRebalance].into());
         assert!(matches!(ledger.pending, Some(Pending::Launch { at: Time(1_767_571_200), .. })));
-        assert_eq!(json!(ledger), serde_json::from_str::<Value>(LEDGER_1).unwrap());
-        assert_eq!(Item::read(&stored(1, "null")).unwrap().ledger, None);
+        for text in [LEDGER_1, RAISE_1, TAKING_1, "null"] {
+            let ledger = Item::read(&stored(1, text)).unwrap().ledger;
+            assert_eq!(json!(ledger), serde_json::from_str::<Value>(text).unwrap());
+        }
     }
 
     #[test]

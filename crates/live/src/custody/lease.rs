@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use plimsoll_model::Time;
+
 const RENEW_AFTER: Duration = Duration::from_secs(10);
 const WRITE_FOR: Duration = Duration::from_secs(30);
 pub const STALE_AFTER: Duration = Duration::from_secs(60);
@@ -11,16 +13,22 @@ pub const STALE_AFTER: Duration = Duration::from_secs(60);
 pub struct Tenure {
     /// When the last renewal that succeeded was sent, which is before any rival could see it.
     pub renewed: Duration,
+    /// The same by AWS's clock, since the monotonic one stands still while a machine sleeps.
+    pub date: Time,
 }
 
 impl Tenure {
-    pub fn is_due(self, now: Duration) -> bool {
-        now >= self.renewed + RENEW_AFTER
+    pub fn is_due(self, uptime: Duration, date: Time) -> bool {
+        self.age(uptime, date) >= RENEW_AFTER
     }
 
     /// How much longer it may write.
-    pub fn left(self, now: Duration) -> Option<Duration> {
-        (self.renewed + WRITE_FOR).checked_sub(now).filter(|left| !left.is_zero())
+    pub fn left(self, uptime: Duration, date: Time) -> Option<Duration> {
+        WRITE_FOR.checked_sub(self.age(uptime, date)).filter(|left| !left.is_zero())
+    }
+
+    fn age(self, uptime: Duration, date: Time) -> Duration {
+        uptime.saturating_sub(self.renewed).max(Duration::from_secs((date - self.date).0))
     }
 }
 
@@ -54,9 +62,18 @@ mod tests {
 
     #[test]
     fn the_holder_renews_after_ten_seconds_and_stops_writing_after_thirty() {
-        let tenure = Tenure { renewed: at(100) };
-        assert_eq!([109, 110].map(|now| tenure.is_due(at(now))), [false, true]);
-        assert_eq!([129, 130, 500].map(|now| tenure.left(at(now))), [Some(at(1)), None, None]);
+        let tenure = Tenure { renewed: at(100), date: Time(5000) };
+        // A date that goes back gives it no longer.
+        let date = Time(4000);
+        assert_eq!([109, 110].map(|now| tenure.is_due(at(now), date)), [false, true]);
+        assert_eq!([129, 130, 500].map(|now| tenure.left(at(now), date)), [Some(at(1)), None, None]);
+    }
+
+    #[test]
+    fn a_machine_that_slept_learns_from_the_date_that_its_lease_has_run_out() {
+        let tenure = Tenure { renewed: at(100), date: Time(5000) };
+        assert!(tenure.is_due(at(101), Time(8600)));
+        assert_eq!(tenure.left(at(101), Time(8600)), None);
     }
 
     #[test]

@@ -18,17 +18,21 @@ mod vigil;
 
 use std::collections::BTreeSet;
 
+use plimsoll_model::group::Process;
 use plimsoll_model::{ClusterName, GroupName, ProviderName, Seconds, Time};
 use plimsoll_planner::Mode;
 
 pub use self::admission::refusal;
 pub use self::buying::Launched;
 use self::course::{Course, course, halted_in};
+use self::group::Settings;
+pub use self::group::size_of;
 pub use self::hand_back::hand_back;
 use self::hold::Hold;
 use self::ledger::{Armed, Ledger, Phase};
 pub use self::ledger::{Bought, Order};
 pub use self::note::Note;
+pub(crate) use self::source::Source;
 use self::timer::Schedule;
 pub use self::timer::TimerTerms;
 use crate::view::{Group, InstanceId};
@@ -36,6 +40,8 @@ use crate::{Aws, Error, ErrorKind, Result};
 
 /// How often a held group is checked for what would have refused a start.
 const ADMIT_AGAIN_AFTER: Seconds = Seconds::MINUTE;
+/// With no successful cycle for this long, nothing is going to finish the drains or call them off.
+const STALLED_AFTER: Seconds = Seconds::minutes(10);
 
 #[derive(Clone, Debug)]
 pub struct Terms {
@@ -71,7 +77,7 @@ pub struct Custody {
     terms: Terms,
     /// The item's count when this copy started. A higher one retires it.
     halts_at_start: u64,
-    /// Why this copy gave up, if it did.
+    /// Why this copy retired, if it did.
     gave_up: Option<String>,
     has_held: bool,
     /// The ledger's drains are another copy's, or of a plan that was dropped with the lease.
@@ -118,6 +124,8 @@ impl Custody {
         } else {
             self.seek().await?;
         }
+        // The count starts again in an item that was deleted, which neither recalls a copy nor hides a later halt.
+        (self.gave_up, self.halts_at_start) = (self.retirement(), self.halts_at_start.min(self.hold.item.halts));
         if self.hold.is_held() && self.retirement().is_none() {
             self.check().await?;
         }
@@ -147,6 +155,20 @@ impl Custody {
         Ok(())
     }
 
+    pub fn group(&self) -> &GroupName {
+        &self.terms.group
+    }
+
+    /// False from 30 s after the last renewal of the lease.
+    pub fn may_write(&self) -> bool {
+        self.hold.may_write()
+    }
+
+    /// Whether another copy has the lease, and has yet to show that it is alive.
+    pub fn doubts_the_holder(&self) -> bool {
+        !self.hold.is_held() && !self.hold.item.holder.is_empty() && !self.hold.watch.saw_life()
+    }
+
     pub fn take_notes(&mut self) -> Vec<Note> {
         std::mem::take(&mut self.hold.notes)
     }
@@ -164,7 +186,7 @@ impl Custody {
     }
 
     fn now(&self) -> Time {
-        self.hold.aws().clock.now()
+        self.hold.now()
     }
 
     fn is_halted(&self) -> bool {
@@ -200,33 +222,43 @@ impl Custody {
         Ok(())
     }
 
+    /// What makes the group safe comes before the admission, whose reads may be what keeps failing.
     async fn check(&mut self) -> Result<()> {
-        if self.now() - self.admitted_at >= ADMIT_AGAIN_AFTER {
-            if let Some(reason) = refusal(self.hold.aws(), &self.terms.provider, &self.terms.group).await? {
-                self.gave_up = Some(format!("The group can no longer be managed: {reason}."));
-                return Ok(());
-            }
-            self.admitted_at = self.now();
-        }
         let settings = self.hold.settings().await?;
         let was_running = self.has_held || self.hold.watch.saw_life();
-        match course(self.hold.ledger(), &settings.suspended, &self.terms, was_running) {
-            Course::TakeOver => self.take_over().await?,
-            Course::StartAgain => {
-                self.hold.give_back("What an earlier take-over left behind is undone first.").await?;
-                self.take_over().await?;
-            }
+        let course = course(self.hold.ledger(), &settings.suspended, &self.terms, was_running);
+        match course {
             Course::Yield(process) => self.gave_up = Some(format!("Someone, or the timer, resumed {process}.")),
-            Course::CarryOn => {
-                self.hold.adopt(&settings.source)?;
-                if self.has_foreign_drains {
-                    self.hold.undo_drains().await?;
-                }
-                self.finish_launch().await?;
-                self.widen().await?;
-            }
+            Course::CarryOn => self.carry_on(&settings).await?,
+            Course::StartAgain => self.hold.give_back("What an earlier take-over left behind is undone first.").await?,
+            Course::TakeOver => {}
+        }
+        self.admit_again(&settings).await?;
+        if self.gave_up.is_none() && course != Course::CarryOn {
+            self.take_over().await?;
         }
         (self.has_held, self.has_foreign_drains) = (true, false);
+        Ok(())
+    }
+
+    async fn carry_on(&mut self, settings: &Settings) -> Result<()> {
+        let is_stalled = self.now() - self.confirmed_at >= STALLED_AFTER && self.drained().next().is_some();
+        if self.has_foreign_drains || is_stalled {
+            self.hold.undo_drains().await?;
+            self.hold.notes.extend(is_stalled.then_some(Note::Stalled));
+        }
+        self.hold.adopt(&settings.source)?;
+        self.finish_launch().await?;
+        self.widen().await
+    }
+
+    async fn admit_again(&mut self, settings: &Settings) -> Result<()> {
+        if self.gave_up.is_none() && self.now() - self.admitted_at >= ADMIT_AGAIN_AFTER {
+            let Terms { provider, group, .. } = &self.terms;
+            let refusal = admission::refusal_of(self.hold.aws(), provider, group, settings).await?;
+            self.gave_up = refusal.map(|reason| format!("The group can no longer be managed: {reason}."));
+            self.admitted_at = self.now();
+        }
         Ok(())
     }
 
@@ -244,6 +276,9 @@ impl Custody {
         self.hold.switch("SuspendProcesses", &suspended).await?;
         self.hold.record(|ledger| ledger.phase = Phase::Holding).await?;
         self.hold.notes.push(Note::TookOver { suspended: suspended.into_iter().collect() });
+        if settings.suspended.contains(&Process::AlarmNotification) {
+            self.hold.notes.push(Note::AlreadySuspended);
+        }
         Ok(())
     }
 

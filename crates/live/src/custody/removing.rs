@@ -2,9 +2,10 @@
 
 use aws_sdk_ecs::types::ContainerInstanceStatus as Status;
 
+use super::group::size_of;
 use super::hold::Hold;
 use super::{Custody, unless_rejected};
-use crate::view::{self, HostId, InstanceId};
+use crate::view::{Group, HostId, InstanceId};
 use crate::{Error, ErrorKind, Result};
 
 const HOSTS_A_CALL: usize = 10;
@@ -15,6 +16,11 @@ impl Custody {
     /// Whether this copy drained it.
     pub fn is_draining(&self, instance: &InstanceId) -> bool {
         self.hold.ledger().is_some_and(|ledger| ledger.draining.contains_key(instance))
+    }
+
+    /// Those that this copy drained.
+    pub fn drained(&self) -> impl Iterator<Item = &InstanceId> {
+        self.hold.ledger().into_iter().flat_map(|ledger| ledger.draining.keys())
     }
 
     /// Pass none that someone else is draining, or a hand-back would undo their work.
@@ -37,14 +43,19 @@ impl Custody {
         self.hold.activate(instances).await
     }
 
-    /// Lowers the desired capacity with it. The caller has seen that it is safe.
-    pub async fn terminate(&mut self, instance: &InstanceId) -> Result<()> {
+    /// Lowers the desired capacity with it, unless that is below the group's size already. The caller has seen that
+    /// it is safe, and `seen` is the group as it saw it.
+    pub async fn terminate(&mut self, instance: &InstanceId, seen: &Group) -> Result<()> {
         let aws = self.hold.aws().clone();
         // The call has no token, so it is repeated only for an instance that is seen to be staying.
         let is_repeat = !self.unanswered.insert(instance.clone());
-        if !is_repeat || !self.hold.staying([instance.clone()]).await?.is_empty() {
+        let fresh =
+            if is_repeat || size_of(seen) > seen.desired { Some(self.hold.with_members().await?) } else { None };
+        let group = fresh.as_ref().unwrap_or(seen);
+        if group.members.get(instance).is_some_and(|member| !member.is_leaving()) {
+            let decrements = size_of(group) <= group.desired;
             let call = aws.auto_scaling_once.terminate_instance_in_auto_scaling_group().instance_id(instance.as_str());
-            self.hold.fenced(call.should_decrement_desired_capacity(true).send()).await?;
+            self.hold.fenced(call.should_decrement_desired_capacity(decrements).send()).await?;
         }
         self.unanswered.remove(instance);
         self.hold.remember(|ledger| ledger.note_terminated(instance));
@@ -55,10 +66,11 @@ impl Custody {
 impl Hold {
     /// An instance that is being terminated has to go on draining.
     pub async fn undo_drains(&mut self) -> Result<()> {
-        let drained = Vec::from_iter(self.taken()?.draining.keys().cloned());
+        let mut drained = Vec::from_iter(self.taken()?.draining.keys().cloned());
         if !drained.is_empty() {
-            let staying = self.staying(drained).await?;
-            self.activate(&staying).await?;
+            let members = self.with_members().await?.members;
+            drained.retain(|id| !members.get(id).is_some_and(|member| member.lifecycle.starts_with("Terminat")));
+            self.activate(&drained).await?;
             self.record(|ledger| ledger.draining.clear()).await?;
         }
         Ok(())
@@ -78,11 +90,6 @@ impl Hold {
         }
         self.remember(|ledger| ledger.draining.retain(|instance, _| !instances.contains(instance)));
         Ok(())
-    }
-
-    async fn staying(&self, instances: impl IntoIterator<Item = InstanceId>) -> Result<Vec<InstanceId>> {
-        let members = view::read_group(self.aws(), self.group()).await?.map(|group| group.members).unwrap_or_default();
-        Ok(instances.into_iter().filter(|id| members.get(id).is_some_and(|member| !member.is_leaving())).collect())
     }
 
     async fn set_status(&mut self, hosts: &[HostId], status: Status) -> Result<()> {

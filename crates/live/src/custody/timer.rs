@@ -103,11 +103,10 @@ pub async fn probe(aws: &Aws, terms: &TimerTerms, group: &GroupName) -> Result<(
     let (name, at) = (name(group, "check"), aws.clock.now() + LEAD);
     let input = json!({"AutoScalingGroupName": group, "ScalingProcesses": ["AlarmNotification"]});
     let schedule = Schedule { name, at, is_enabled: false, operation: "resumeProcesses", input };
-    match schedule.put(aws, terms).await {
-        // A conflict is with another copy that is starting.
-        Err(error) if !error.is("ConflictException") => Err(error),
-        _ => delete(aws, &terms.group, &schedule.name).await,
-    }
+    // A conflict is with another copy that is starting.
+    let unless_conflict = |error: Error| if error.is("ConflictException") { Ok(()) } else { Err(error) };
+    schedule.put(aws, terms).await.or_else(unless_conflict)?;
+    delete(aws, &terms.group, &schedule.name).await.or_else(unless_conflict)
 }
 
 async fn delete(aws: &Aws, schedule_group: &str, name: &str) -> Result<()> {

@@ -97,17 +97,24 @@ fn meddling(group: &Value, desired: u64) -> Option<String> {
 /// A3. It leaves the group with a large instance and its small type, however long that takes.
 async fn steer(scratch: &mut Scratch<'_>) -> Result<Finding> {
     let (began, plan) = (scratch.now(), scratch.plan);
-    let (small, large) = (&plan.settings.small_type, &plan.settings.large_type);
+    let large = &plan.settings.large_type;
     let request = json!({"ClientToken": plan.name, "RequestedCapacity": 1, "RetryStrategy": "none",
-        "SubnetIds": [plan.settings.subnet]});
-    let steered = insist(scratch, async |scratch| scratch.steer(large).await).await?;
+        "AvailabilityZones": [plan.zone]});
+    let steered = insist(scratch, async |scratch| scratch.steer(Some(large)).await).await?;
     let launch = insist(scratch, async |scratch| scratch.on_group("LaunchInstances", request.clone()).await).await?;
-    let restored = insist(scratch, async |scratch| scratch.steer(small).await).await?;
+    let restored = insist(scratch, async |scratch| scratch.steer(None).await).await?;
     let took = scratch.now() - began;
     let Some(launched) = launch.reply["Instances"][0]["InstanceType"].as_str() else {
         let cause = format!("no {large} was launched: {}", json::text(&launch.reply["Errors"][0]["ErrorMessage"]));
         return Err(inconclusive(&cause).help("give another --large-type or --subnet"));
     };
+    let is_plain = async |scratch: &Scratch| {
+        let group = scratch.group().await?;
+        Ok((group["LaunchTemplate"].is_object() && group["MixedInstancesPolicy"].is_null()).then_some(()))
+    };
+    if scratch.wait(PROMPT, is_plain).await?.is_none() {
+        return Ok(Err("The group was sent its launch template again, and stayed narrowed.".to_owned()));
+    }
     let steps = format!("Steering to {large}, launching and restoring took {took}");
     Ok(match [steered, restored].iter().chain([&launch]).find_map(|call| call.refusal.clone()) {
         _ if launched != large.as_str() => {

@@ -62,6 +62,8 @@ pub struct Plan {
     pub account: String,
     /// Of two small instances and a large one for [`Self::LONGEST`], at On-Demand prices.
     pub most_cost: Usd,
+    /// The subnet's.
+    pub(super) zone: String,
     pub(super) machine_image: String,
     /// All of a small instance's, and more than that.
     pub(super) task_cpus: [u32; 2],
@@ -86,7 +88,7 @@ impl Plan {
             return Err(Diagnostic::unusable(message).help("give a --large-type with more vCPUs").into());
         }
         let identity = aws.call("sts", "GetCallerIdentity", json!({})).await?;
-        aws.ec2("DescribeSubnets", json!({"SubnetIds": [settings.subnet]})).await?;
+        let subnets = aws.ec2("DescribeSubnets", json!({"SubnetIds": [settings.subnet]})).await?;
         let variant = if small.architecture == Architecture::Arm64 { "/arm64" } else { "" };
         let path = format!("/aws/service/ecs/optimized-ami/amazon-linux-2023{variant}/recommended/image_id");
         let image = aws.call("ssm", "GetParameter", json!({"Name": path})).await?;
@@ -95,6 +97,7 @@ impl Plan {
             settings,
             account: json::text(&identity["Account"]).to_owned(),
             most_cost: (small_rate + small_rate + large_rate).over(Self::LONGEST),
+            zone: json::text(&subnets["Subnets"][0]["AvailabilityZone"]).to_owned(),
             machine_image: json::text(&image["Parameter"]["Value"]).to_owned(),
             task_cpus: [small.vcpus, small.vcpus + 1].map(|vcpus| vcpus * CPU_UNITS_PER_VCPU),
         })

@@ -7,6 +7,7 @@ use plimsoll_model::{Seconds, Time, TypeName};
 use serde_json::{Value, json};
 
 use super::{Part, Plan};
+use crate::custody::Source;
 use crate::stop::Stop;
 use crate::{Aws, Error, ErrorKind, Result, json};
 
@@ -53,7 +54,7 @@ impl<'a> Scratch<'a> {
         self.make(Part::Template, "ec2", "CreateLaunchTemplate", self.template()).await?;
         let group = json!({
             "AutoScalingGroupName": name, "MinSize": 0, "MaxSize": 1, "VPCZoneIdentifier": settings.subnet,
-            "MixedInstancesPolicy": self.policy(&settings.small_type),
+            "LaunchTemplate": self.specification(),
             "Tags": [{"Key": TAG, "Value": name, "PropagateAtLaunch": true}],
         });
         self.make(Part::Group, "autoscaling", "CreateAutoScalingGroup", group).await?;
@@ -113,9 +114,8 @@ impl<'a> Scratch<'a> {
         })
     }
 
-    fn policy(&self, only: &TypeName) -> Value {
-        let template = json!({"LaunchTemplateName": self.plan.name, "Version": "1"});
-        json!({"LaunchTemplate": {"LaunchTemplateSpecification": template, "Overrides": [{"InstanceType": only}]}})
+    fn specification(&self) -> Value {
+        json!({"LaunchTemplateName": self.plan.name, "Version": "1"})
     }
 
     /// Looks until there is something to see. `None` if there is nothing within `patience`.
@@ -153,9 +153,10 @@ impl<'a> Scratch<'a> {
         self.aws.call("autoscaling", operation, request).await
     }
 
-    /// Makes this the group's only type.
-    pub async fn steer(&self, to: &TypeName) -> Result<Value> {
-        self.on_group("UpdateAutoScalingGroup", json!({"MixedInstancesPolicy": self.policy(to)})).await
+    /// Narrows the group to a type as the controller would, or with none gives it its plain template back.
+    pub async fn steer(&self, to: Option<&TypeName>) -> Result<Value> {
+        let own = Source::LaunchTemplate(self.specification());
+        self.on_group("UpdateAutoScalingGroup", json!(to.and_then(|to| own.narrowed_to(to)).unwrap_or(own))).await
     }
 
     async fn on_cluster(&self, operation: &str, mut request: Value) -> Result<Value> {

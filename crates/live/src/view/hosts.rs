@@ -8,7 +8,7 @@ use plimsoll_model::{Resources, Time};
 
 use super::reader::PAGE;
 use super::tasks::time;
-use super::{Doubt, Host, HostId, HostStatus, Reader};
+use super::{Doubt, Host, HostId, HostStatus, InstanceId, Reader};
 use crate::Result;
 
 impl Reader {
@@ -23,6 +23,13 @@ impl Reader {
         let live = self.view.hosts.values().filter(|it| matches!(it.status, HostStatus::Active | HostStatus::Draining));
         self.view.doubts.extend(live.filter(|host| !listed.contains(&host.id)).map(|host| Doubt::unlisted(&host.id)));
         Ok(())
+    }
+
+    /// Whether the instance has a container instance in the cluster by now.
+    pub async fn has_registered(&self, instance: &InstanceId) -> Result<bool> {
+        let request = self.aws.ecs.list_container_instances().cluster(&self.cluster);
+        let pages = request.filter(format!("ec2InstanceId in ['{instance}']")).into_paginator();
+        Ok(!pages.items().send().try_collect().await?.is_empty())
     }
 
     /// Gives those that ECS did not describe. They leave the view, as do those that have deregistered.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use plimsoll_model::{Resources, Seconds, Time, Zone};
 
-use super::{DefinitionId, Doubt, HostId, InstanceId, Phase, TaskId, View};
+use super::{DefinitionId, Doubt, HostId, HostStatus, InstanceId, Phase, TaskId, View};
 use crate::{Aws, Result};
 
 /// What one of ECS's calls lists or describes at most.
@@ -107,14 +107,23 @@ impl Reader {
         if !lists_all {
             self.read_tasks_of_short_services().await?;
         }
-        let due = if self.is_large() { self.newly_placed.clone() } else { self.view.tasks.keys().cloned().collect() };
-        self.read_protection(&Vec::from_iter(due)).await?;
+        self.read_protection(&self.protection_due()).await?;
         self.newly_placed.clear();
         self.read_groups().await?;
         self.read_machines().await?;
         self.count_pending(counts.pending_tasks).await?;
         self.review_definitions();
         Ok(began)
+    }
+
+    /// Even in a large cluster, a drain has to be called off if one of its tasks takes protection.
+    fn protection_due(&self) -> Vec<TaskId> {
+        let is_draining = |host: &HostId| self.view.hosts.get(host).is_some_and(|it| it.status == HostStatus::Draining);
+        let tasks = self.view.tasks.values();
+        let due = tasks.filter(|it| {
+            !self.is_large() || self.newly_placed.contains(&it.id) || it.host.as_ref().is_some_and(is_draining)
+        });
+        due.map(|task| task.id.clone()).collect()
     }
 
     /// Hosts may have left since the first count, and others may come before the second.

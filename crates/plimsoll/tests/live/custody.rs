@@ -2,20 +2,20 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::served::signed;
-use crate::harness::{CLUSTER, Fleet, GROUP, Process, World, texts};
+use crate::harness::served::{Client, signed};
+use crate::harness::{CLUSTER, Fleet, GROUP, Process, World, eventually, texts};
 
 const BOTH: [&str; 2] = ["AZRebalance", "AlarmNotification"];
 const NONE: [&str; 0] = [];
 
-fn world() -> Option<World> {
+pub fn world() -> Option<World> {
     let world = World::with_table("")?;
     world.cluster(Fleet { types: &["m5.xlarge", "m5.large"], ..Fleet::default() });
     Some(world)
 }
 
-fn started(world: &World, mode: &str) -> Process {
-    let controller = world.spawn(&world.controller(mode));
+pub fn started(world: &World, mode: &str) -> Process {
+    let controller = world.spawn(&format!("{} --listen 0", world.controller(mode)));
     world.pass(20);
     controller
 }
@@ -26,7 +26,7 @@ fn suspended(world: &World) -> Vec<String> {
     processes
 }
 
-fn count(lines: &[Value], kind: &str) -> usize {
+pub fn count(lines: &[Value], kind: &str) -> usize {
     lines.iter().filter(|line| line["kind"] == kind).count()
 }
 
@@ -110,15 +110,22 @@ fn a_copy_that_lives_but_cannot_read_does_not_push_the_timer_on() {
 }
 
 #[test]
-fn a_copy_cut_off_from_the_table_buys_nothing() {
+fn a_copy_cut_off_from_the_table_buys_nothing_and_does_not_count_as_acting() {
     let Some(world) = world() else { return };
-    let _controller = started(&world, "own");
+    let controller = started(&world, "own");
+    let port = controller.lines()[0]["listens_on"].as_str().unwrap().replace("127.0.0.1:", "");
+    let is_acting = |value| {
+        let metrics = Client(port.parse().unwrap()).send("GET /metrics", "", "");
+        metrics.is(200, &[&format!(r#"plimsoll_acting{{provider="hosts"}} {value}"#)]);
+    };
     world.spoil(json!({"kind": "denied", "actions": ["dynamodb:*"]}));
     world.service("web", 512, 1024, 1);
     world.pass(60);
     assert_eq!(world.instance_types(), NONE);
+    is_acting(0);
     world.mend();
     world.pass(30);
+    is_acting(1);
     assert_eq!(world.instance_types(), ["m5.large"]);
 }
 
@@ -168,19 +175,14 @@ fn a_hand_back_by_hand_undoes_the_drains_of_a_dead_copy_and_no_others() {
     let Some(world) = world() else { return };
     world.on_group("UpdateAutoScalingGroup", "DesiredCapacity=2");
     world.pass(120);
-    let theirs = world.hosts()[0]["containerInstanceArn"].clone();
-    world.ecs(
-        "UpdateContainerInstancesState",
-        json!({"cluster": CLUSTER, "containerInstances": [theirs], "status": "DRAINING"}),
-    );
+    world.set_status(&world.hosts()[0], "DRAINING");
     let controller = started(&world, "assist");
     world.spoil(json!({"kind": "denied", "actions": ["autoscaling:Terminate*"]}));
-    let statuses = || Vec::from_iter(world.hosts().iter().map(|host| host["status"].clone()));
-    assert!((0..600).any(|_| (world.pass(1), statuses()).1 == ["DRAINING"; 2]), "{}", controller.stdout());
+    assert!(world.passes_until(600, || world.statuses() == ["DRAINING"; 2]), "{}", controller.stdout());
     drop(controller);
     world.mend();
     world.run(&hand_back(&world)).text();
-    assert_eq!(statuses(), ["DRAINING", "ACTIVE"]);
+    assert_eq!(world.statuses(), ["DRAINING", "ACTIVE"]);
     assert_eq!(world.suspended(), NONE);
     assert!(!world.calls().iter().any(|call| call.action.starts_with("scheduler:")));
 }
@@ -208,35 +210,6 @@ fn a_death_after_any_write_of_a_purchase_leaves_one_instance_and_the_groups_own_
         }
         assert!(writes < 20, "the purchase never finishes");
     }
-}
-
-#[test]
-fn a_launch_whose_replies_are_lost_is_finished_by_a_successor_with_the_same_token() {
-    let Some(world) = world() else { return };
-    let first = started(&world, "own");
-    world.spoil(json!({"kind": "lost_reply", "actions": ["autoscaling:LaunchInstances"]}));
-    world.service("web", 512, 1024, 1);
-    world.pass(25);
-    drop(first);
-    world.mend();
-    let second = started(&world, "own");
-    world.pass(80);
-    assert_eq!(count(&second.lines(), "launch_repeated"), 1, "{}", second.stdout());
-    assert_eq!(world.instance_types(), ["m5.large"]);
-}
-
-#[test]
-fn a_group_of_both_purchase_options_is_steered_and_raised() {
-    let Some(world) = world() else { return };
-    let share = "MixedInstancesPolicy.InstancesDistribution.OnDemandPercentageAboveBaseCapacity=50";
-    world.on_group("UpdateAutoScalingGroup", share);
-    let before = world.group_settings();
-    let _controller = started(&world, "own");
-    world.service("web", 512, 1024, 1);
-    world.pass(60);
-    assert_eq!(world.instance_types(), ["m5.large"]);
-    assert_eq!(texts(&world.group(), "DesiredCapacity"), ["1"]);
-    assert_eq!(world.group_settings()[..4], before[..4]);
 }
 
 #[test]
@@ -274,5 +247,89 @@ fn an_item_of_a_newer_format_is_refused_and_left_as_it_is() {
         world.run(&command).fails(1, &["format version 2"]);
     }
     assert_eq!(item(&world), newer);
+    assert_eq!(world.writes(), NONE);
+}
+
+/// Tables in the field hold the like of this file. Never edit it: a change of format gets a new version.
+#[test]
+fn an_item_of_version_1_is_enough_to_hand_back_by() {
+    let Some(world) = world() else { return };
+    let before = world.group_settings();
+    world.on_group("UpdateAutoScalingGroup", &Fleet { types: &["m5.large"], ..Fleet::default() }.mixed_policy());
+    world.on_group(
+        "SuspendProcesses",
+        "ScalingProcesses.member.1=AZRebalance&ScalingProcesses.member.2=AlarmNotification",
+    );
+    dynamodb(&world, "PutItem", json!({"Item": serde_json::from_str::<Value>(include_str!("lease-1.json")).unwrap()}));
+    world.run(&hand_back(&world)).text();
+    assert_eq!(world.group_settings(), before);
+    assert_eq!((&item(&world)["ledger"]["S"], &item(&world)["halts"]["N"]), (&json!("null"), &json!("3")));
+}
+
+#[test]
+fn a_read_without_the_group_does_not_pass_for_its_deletion() {
+    let Some(world) = world() else { return };
+    let controller = started(&world, "own");
+    world.spoil(json!({"kind": "partial_read", "actions": ["autoscaling:*"]}));
+    world.stop(controller).text();
+    assert_eq!(world.suspended(), NONE);
+}
+
+#[test]
+fn a_group_that_was_deleted_leaves_nothing_to_hand_back() {
+    let Some(world) = world() else { return };
+    let controller = started(&world, "own");
+    world.on_group("DeleteAutoScalingGroup", "ForceDelete=true");
+    world.pass(20);
+    world.stop(controller).text();
+    assert_eq!(item(&world)["ledger"]["S"], "null");
+}
+
+#[test]
+fn a_read_without_the_provider_retires_nobody() {
+    let Some(world) = world() else { return };
+    let controller = started(&world, "assist");
+    world.spoil(json!({"kind": "partial_read", "actions": ["ecs:DescribeCapacityProviders"]}));
+    world.pass(70);
+    world.mend();
+    world.pass(20);
+    assert_eq!(world.suspended(), ["AZRebalance"], "{}", controller.stdout());
+}
+
+#[test]
+fn a_running_copy_writes_a_deleted_item_again_and_still_resumes_what_it_suspended() {
+    let Some(world) = world() else { return };
+    let controller = started(&world, "own");
+    dynamodb(&world, "DeleteItem", json!({"Key": {"group": {"S": GROUP}}}));
+    world.pass(40);
+    world.stop(controller).text();
+    assert_eq!(world.suspended(), NONE);
+}
+
+#[test]
+fn managed_scaling_that_was_suspended_already_is_pointed_out_and_stays_so() {
+    let Some(world) = world() else { return };
+    world.on_group("SuspendProcesses", "ScalingProcesses.member.1=AlarmNotification");
+    assert_eq!(count(&world.stop(started(&world, "own")).lines(), "already_suspended"), 1);
+    assert_eq!(world.suspended(), ["AlarmNotification"]);
+}
+
+#[test]
+fn once_leaves_a_living_holder_alone_and_clears_up_after_a_dead_one() {
+    let Some(world) = world() else { return };
+    let (holder, once) = (started(&world, "assist"), format!("{} --once", world.controller("assist")));
+    assert_eq!(count(&world.run(&once).lines(), "handed_back"), 0);
+    drop(holder);
+    assert_eq!(count(&world.run(&once).lines(), "handed_back"), 1);
+    assert_eq!(world.suspended(), NONE);
+}
+
+#[test]
+fn a_signal_during_the_start_ends_it_cleanly() {
+    let Some(world) = world() else { return };
+    world.spoil(json!({"kind": "held", "actions": ["ecs:ListTasks"], "times": 1}));
+    let controller = world.spawn(&world.controller("own"));
+    eventually("the first read is held", || world.get("call-faults")["faults"][0]["struck"] == 1);
+    assert_eq!(world.stop(controller).text(), "");
     assert_eq!(world.writes(), NONE);
 }

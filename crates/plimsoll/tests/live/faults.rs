@@ -1,11 +1,13 @@
 //! The controller in trouble. `PLIMSOLL_FAULT_SEEDS=N` gives each kind of trouble N seeds instead of one.
 
 use std::collections::BTreeSet;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use plimsoll_cloud::Luck;
 use serde_json::{Value, json};
 
-use crate::harness::{CLUSTER, Call, Fleet, Process, World, eventually, signal, texts};
+use crate::harness::{CLUSTER, Call, Fleet, Process, World, signal, texts};
 
 const FLEET: Fleet =
     Fleet { types: &["m5.large", "m5.xlarge"], is_spot: false, min_size: 0, max_size: 20, target_capacity: 100 };
@@ -341,17 +343,32 @@ fn killed_at(position: usize) -> Story {
     let (client, id) = (*story.world, controller.id());
     // The clock stands still while the controller waits for its reply, and so does this thread.
     std::thread::scope(|scope| {
+        let (_alive, ended) = mpsc::channel::<()>();
+        let is_held = move || client.get("call-faults")["faults"][0]["struck"] == 1;
         scope.spawn(move || {
-            eventually("the write is held", || client.get("call-faults")["faults"][0]["struck"] == 1);
-            signal(id, "KILL");
+            while ended.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+                if is_held() {
+                    return signal(id, "KILL");
+                }
+            }
         });
         live_out(&mut story, &mut controller);
+        assert!(is_held(), "{}", controller.stdout());
     });
     story
 }
 
-fn kill_between_writes(stride: usize) {
-    for position in writes_that_matter().unwrap_or_default().into_iter().rev().step_by(stride) {
+fn kill_between_writes(stride: usize, threads: usize) {
+    let positions = Vec::from_iter(writes_that_matter().unwrap_or_default().into_iter().rev().step_by(stride));
+    std::thread::scope(|scope| {
+        for share in positions.chunks(positions.len().div_ceil(threads).max(1)) {
+            scope.spawn(|| survives_a_kill_at_each(share));
+        }
+    });
+}
+
+fn survives_a_kill_at_each(positions: &[usize]) {
+    for &position in positions {
         let story = killed_at(position);
         story.world.pass(TIMER);
         assert_eq!(story.world.group_settings(), story.settings, "the timer did not give the group back");
@@ -364,18 +381,19 @@ fn kill_between_writes(stride: usize) {
         assert_eq!(story.world.suspended().len(), 2, "{}", story.log());
         assert_eq!(story.world.running("web"), if story.shrank.is_some() { 1 } else { 7 }, "{}", story.log());
         story.close();
+        println!("survived a kill at write {position}");
     }
 }
 
 #[test]
 fn after_a_kill_between_two_writes_the_timer_gives_the_group_back_or_a_successor_goes_on() {
-    kill_between_writes(9);
+    kill_between_writes(9, 2);
 }
 
 #[test]
 #[ignore = "takes several minutes"]
 fn that_holds_for_a_kill_between_any_two_writes() {
-    kill_between_writes(1);
+    kill_between_writes(1, 6);
 }
 
 /// With no help from the test, the group goes back to managed scaling, and the log says why.

@@ -13,28 +13,10 @@ fn has(lines: &[Value], kind: &str, reason: &str) -> bool {
     of_kind(lines, kind).iter().any(|line| line["reason"]["type"] == reason)
 }
 
-/// Managed scaling starts two instances for one task, and keeps the idle one for a quarter of an hour.
-fn one_task_on_two_instances(world: &World) {
-    world.cluster(Fleet::default());
-    world.service("web", 512, 1024, 1);
-    world.pass(360);
-    assert_eq!((world.running("web"), world.instance_types().len()), (1, 2));
-}
-
-/// Four instances, each left with one small task of a service that is spread over instances.
-fn a_thin_fleet(world: &World) {
-    world.cluster(Fleet { min_size: 4, ..Fleet::default() });
-    world.pass(180);
-    world.service("web", 256, 512, 4);
-    world.pass(180);
-    world.on_group("UpdateAutoScalingGroup", "MinSize=0");
-    assert!(world.hosts().iter().all(|host| host["runningTasksCount"] == 1));
-}
-
 #[test]
 fn observing_writes_nothing_and_says_each_thing_once() {
     let world = World::start("");
-    one_task_on_two_instances(&world);
+    world.one_task_on_two_instances();
     let lines = world.run("run --cluster demo --stop-after 5m").lines();
     let removals = of_kind(&lines, "controller_remove");
     assert_eq!(removals.len(), 1, "{lines:#?}");
@@ -49,7 +31,7 @@ fn observing_writes_nothing_and_says_each_thing_once() {
 #[test]
 fn a_recorded_workload_can_be_simulated() {
     let world = World::start("");
-    one_task_on_two_instances(&world);
+    world.one_task_on_two_instances();
     let observer = world.spawn("run --cluster demo --record seen.yaml");
     world.pass(30);
     world.scale("web", 3);
@@ -69,7 +51,7 @@ fn a_recorded_workload_can_be_simulated() {
 #[test]
 fn metrics_and_health_are_served_on_loopback() {
     let world = World::start("");
-    one_task_on_two_instances(&world);
+    world.one_task_on_two_instances();
     let observer = world.spawn("run --cluster demo --listen 0");
     world.pass(20);
     let address = observer.lines()[0]["listens_on"].as_str().unwrap().to_owned();
@@ -86,7 +68,7 @@ fn metrics_and_health_are_served_on_loopback() {
 #[test]
 fn once_removes_an_idle_instance_and_hands_back() {
     let Some(world) = World::with_table("") else { return };
-    one_task_on_two_instances(&world);
+    world.one_task_on_two_instances();
     let lines = world.run(&format!("{} --once", world.controller("assist"))).lines();
     assert_eq!((of_kind(&lines, "terminated").len(), of_kind(&lines, "handed_back").len()), (1, 1), "{lines:#?}");
     assert_eq!(texts(&world.group(), "DesiredCapacity"), ["1"]);
@@ -96,7 +78,7 @@ fn once_removes_an_idle_instance_and_hands_back() {
 #[test]
 fn an_exempt_instance_stays_though_it_is_idle() {
     let Some(world) = World::with_table("") else { return };
-    one_task_on_two_instances(&world);
+    world.one_task_on_two_instances();
     for id in texts(&world.group(), "InstanceId") {
         world.ec2("CreateTags", &format!("ResourceId.1={id}&Tag.1.Key=plimsoll:exempt&Tag.1.Value=true"));
     }
@@ -108,7 +90,7 @@ fn an_exempt_instance_stays_though_it_is_idle() {
 #[test]
 fn the_tasks_of_an_exempt_service_are_not_moved() {
     let Some(world) = World::with_table("") else { return };
-    a_thin_fleet(&world);
+    world.a_thin_fleet();
     let described = world.ecs("DescribeServices", json!({"cluster": CLUSTER, "services": ["web"]}));
     let drains = |value| {
         let tags = json!([{"key": "plimsoll:exempt", "value": value}]);
@@ -123,7 +105,7 @@ fn the_tasks_of_an_exempt_service_are_not_moved() {
 #[test]
 fn no_more_instances_drain_at_once_than_the_cap() {
     let Some(world) = World::with_table("") else { return };
-    a_thin_fleet(&world);
+    world.a_thin_fleet();
     let flags = "--once --disruption-percent 100 --max-draining 1";
     let lines = world.run(&format!("{} {flags}", world.controller("assist"))).lines();
     assert!(has(&lines, "withheld", "drain_cap"), "{lines:#?}");

@@ -1,8 +1,10 @@
 //! `plimsoll trial`
 
+use std::process::Command;
+
 use serde_json::{Value, json};
 
-use crate::harness::{Fleet, Outcome, World, texts};
+use crate::harness::{Fleet, Outcome, Process, World, installed, texts};
 
 fn arguments(world: &World, rest: &str) -> String {
     format!("trial --subnet {} {rest}", texts(&world.ec2("DescribeSubnets", ""), "subnetId")[0])
@@ -81,6 +83,32 @@ fn nothing_is_made_without_a_yes_or_with_unusable_settings() {
     world.run("trial --yes --subnet subnet-0").fails(1, &["subnet-0"]);
     world.run("trial --clean-up production").fails(2, &["plimsoll-trial-"]);
     assert_eq!(world.writes(), [""; 0]);
+}
+
+/// Python gives the trial a terminal, on which `typed` is the answer.
+fn answered(world: &World, typed: &str) -> Option<Outcome> {
+    let on_a_terminal = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
+    let (trial, mut python) = (world.live(&arguments(world, "")), Command::new(installed("python")?));
+    python.args(["-c", on_a_terminal]).arg(trial.get_program()).args(trial.get_args());
+    python.env_clear().envs(trial.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    world.write("typed", typed);
+    let keyboard = std::fs::File::open(world.folder().join("typed")).unwrap();
+    Some(Process::with_input(&mut python, keyboard.into(), world.folder()).outcome())
+}
+
+#[test]
+fn on_a_terminal_only_a_yes_goes_ahead() {
+    let world = World::start("");
+    // The last is Ctrl-D.
+    for typed in ["n\n", "\n", "yes please\n", "\u{4}"] {
+        let Some(outcome) = answered(&world, typed) else { return };
+        assert!(outcome.status == 1 && outcome.stdout.contains("did not say yes"), "{outcome:?}");
+        assert!(outcome.stdout.contains("$0.38") && outcome.stdout.contains("Go ahead? [y/N]"), "{outcome:?}");
+    }
+    assert_eq!(world.writes(), [""; 0]);
+    world.spoil(json!({"kind": "denied", "writes": true}));
+    answered(&world, " Y\n");
+    assert_eq!(world.writes(), ["ec2:CreateLaunchTemplate"]);
 }
 
 #[test]

@@ -30,6 +30,10 @@ impl Fleet {
         if self.types.len() == 1 && !self.is_spot {
             return "LaunchTemplate.LaunchTemplateName=hosts&LaunchTemplate.Version=1".to_owned();
         }
+        self.mixed_policy()
+    }
+
+    pub fn mixed_policy(&self) -> String {
         let overrides = (1..).zip(self.types);
         let overrides = overrides.map(|(n, name)| format!("LaunchTemplate.Overrides.member.{n}.InstanceType={name}"));
         let on_demand = if self.is_spot { 0 } else { 100 };
@@ -106,6 +110,37 @@ impl World {
     /// The first 100 container instances, described.
     pub fn hosts(&self) -> Vec<Value> {
         self.described("ContainerInstances", "containerInstanceArns", "containerInstances")
+    }
+
+    /// The status of each of [`Self::hosts`].
+    pub fn statuses(&self) -> Vec<String> {
+        self.hosts().iter().map(|host| host["status"].as_str().unwrap().to_owned()).collect()
+    }
+
+    pub fn set_status(&self, host: &Value, status: &str) {
+        let hosts = [&host["containerInstanceArn"]];
+        self.ecs(
+            "UpdateContainerInstancesState",
+            json!({"cluster": CLUSTER, "containerInstances": hosts, "status": status}),
+        );
+    }
+
+    /// Managed scaling starts two instances for one task, and keeps the idle one for a quarter of an hour.
+    pub fn one_task_on_two_instances(&self) {
+        self.cluster(Fleet::default());
+        self.service("web", 512, 1024, 1);
+        self.pass(360);
+        assert_eq!((self.running("web"), self.instance_types().len()), (1, 2));
+    }
+
+    /// Four instances, each left with one small task of a service that is spread over instances.
+    pub fn a_thin_fleet(&self) {
+        self.cluster(Fleet { min_size: 4, ..Fleet::default() });
+        self.pass(180);
+        self.service("web", 256, 512, 4);
+        self.pass(180);
+        self.on_group("UpdateAutoScalingGroup", "MinSize=0");
+        assert!(self.hosts().iter().all(|host| host["runningTasksCount"] == 1));
     }
 
     /// [`GROUP`] in XML, for [`texts`].

@@ -142,6 +142,19 @@ impl World {
         }
     }
 
+    /// Lets time pass, five seconds at a time, until something is so. False if it is not within `seconds`.
+    #[must_use]
+    pub fn passes_until(&self, seconds: u64, is_so: impl Fn() -> bool) -> bool {
+        (0..seconds / 5).any(|_| (self.pass(5), is_so()).1)
+    }
+
+    /// An account with a table and an empty [`CLUSTER`] of m5.large, under a scenario's `assumptions`.
+    pub fn assuming(assumptions: &str) -> Option<Self> {
+        let scenario = tempfile::Builder::new().suffix(".yaml").tempfile().unwrap();
+        std::fs::write(&scenario, format!("stack: [{}]\nassumptions: {assumptions}\n", crate::savings::STACK)).unwrap();
+        Self::with_table(scenario.path().to_str().unwrap())
+    }
+
     /// Lets time pass until a command has ended, for a simulated hour at most.
     pub fn finish(&self, mut process: Process) -> Outcome {
         for _ in 0..3600 {
