@@ -13,9 +13,11 @@ from harness import ENVIRONMENT, PLIMSOLL, ROOT, run, serving, skip
 ONE_TASK = ROOT / "examples/one-task.yaml"
 STACK = ROOT / "examples/stacks/cluster.yaml"
 MARKUP = "</script><!--<img src=x onerror=alert(1)>&amp;"
-# How much of a canvas has the colour of what is reserved.
+# How much of a canvas has the colour of what is reserved. Chromium warns if a canvas is read twice, so a copy is.
 RESERVED_SHARE = """{
-    const {data} = it.getContext("2d").getImageData(0, 0, it.width, it.height);
+    const copy = new OffscreenCanvas(it.width, it.height).getContext("2d");
+    copy.drawImage(it, 0, 0);
+    const {data} = copy.getImageData(0, 0, it.width, it.height);
     const solid = getComputedStyle(it).getPropertyValue("--solid").match(/\\w\\w/g).map(pair => parseInt(pair, 16));
     const isSolid = at => at % 4 == 0 && solid.every((part, index) => data[at + index] == part);
     return data.filter((_, at) => isSolid(at)).length / it.width / it.height;
@@ -204,7 +206,7 @@ def test_a_tuning_shows_its_frontier_the_change_and_the_runs_that_it_promised(br
     assert browser.query(".frontier", "it.querySelectorAll('.point').length") == len(result["frontier"]) > 1
     [now_x, now_y], [best_x, best_y] = (browser.point(mark).values() for mark in [".current", ".best"])
     assert best_x > now_x and best_y > now_y
-    assert "Default: 100" in browser.text("pre.new") or "TargetCapacity: 100" in browser.text("pre.new")
+    assert browser.text("pre.new code").strip() == "TargetCapacity: 100"
     for tab, name in enumerate(["current", "best"]):
         browser.click(f"#runs label:nth-child({tab + 1})")
         assert f"${result[name]['cost_usd']:.2f} for instances" in browser.text(f"[data-run='{tab}']")
