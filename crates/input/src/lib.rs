@@ -11,6 +11,7 @@ pub mod schema;
 pub mod spot_history;
 pub mod text;
 pub mod trace;
+pub mod yaml;
 
 mod api;
 mod cloudformation;

@@ -73,3 +73,9 @@ pub fn parameter(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("write KEY=VALUE, as in InstanceType=m5.large")?;
     Ok((key.trim().to_owned(), value.to_owned()))
 }
+
+/// `text` as one argument of a command that a user may paste into a shell.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = text.chars().all(|character| character.is_alphanumeric() || "+,-./:=@_".contains(character));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}

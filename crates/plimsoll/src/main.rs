@@ -19,10 +19,14 @@ use plimsoll_model::Errors;
 /// An open capacity provider for Amazon ECS.
 #[derive(Parser)]
 #[command(
+    name = "plimsoll",
     version,
+    max_term_width = plimsoll_report::text::WIDTH,
     after_help = "\
-Example:
-  plimsoll simulate cluster.yaml
+Examples:
+  plimsoll init cluster.yaml
+  plimsoll simulate scenario.yaml --html report.html
+  plimsoll tune scenario.yaml --max-wait 3m
 
 Exit status:
   0  done

@@ -27,7 +27,7 @@ pub use bill::{Bill, PlanOutcome, Provenance};
 pub use breakdown::{Breakdown, Part};
 pub use compare::{Comparison, LeftOut, compare, compare_variants};
 pub use control::{Decision, Hindrances, Shelf, Step};
-pub use driver::{ASSUMED_WORKLOAD, deployed, simulate, simulate_for_at_least};
+pub use driver::{ASSUMED_WORKLOAD, Starter, StarterGroup, StarterService, deployed, simulate, simulate_for_at_least};
 pub use floor::WiderTypes;
 pub use gate::{Gate, Verdict, judge};
 pub use observer::{Levels, Observer, Progress};

@@ -8,6 +8,7 @@ use super::metrics::Measure;
 use super::replay::{Real, Replay, Submission};
 use super::services::Service;
 use crate::text::DOCUMENT_LIMIT_MIB;
+use crate::yaml::{escaped, scalar};
 
 const SETTLE: Seconds = Seconds::HOUR;
 const LINE_WIDTH: usize = 100;
@@ -41,14 +42,14 @@ impl Replay {
         let mut lines =
             vec!["# What a cluster was asked to run. Replay it with `plimsoll simulate THIS STACK`.".to_owned()];
         lines.extend(self.gaps.iter().map(|gap| format!("# Gap: {}", escaped(&gap.message))));
-        lines.extend(self.region.iter().map(|region| format!("region: {}", quoted(region))));
+        lines.extend(self.region.iter().map(|region| format!("region: {}", scalar(region))));
         lines.extend([format!("start: {}", self.start()), format!("duration: {}", self.duration())]);
         lines.push(format!("settle: {SETTLE}"));
         lines
     }
 
     fn service(&self, name: &str, service: &Service) -> Vec<String> {
-        let mut lines = vec![format!("  - service: {}", quoted(name)), "    recorded: true".to_owned()];
+        let mut lines = vec![format!("  - service: {}", scalar(name)), "    recorded: true".to_owned()];
         if let Some((size, profile)) = service.profile.as_ref().and_then(|profile| Some((profile.size?, profile))) {
             let mut task = vec![format!("cpu: {}", size.cpu), format!("memory: {}", size.memory_mib)];
             task.extend((size.gpu > 0).then(|| format!("gpu: {}", size.gpu)));
@@ -73,7 +74,7 @@ impl Replay {
 }
 
 fn trace(file: &str, submission: &Submission) -> Vec<String> {
-    let mut lines = vec![format!("  - trace: {}", quoted(file))];
+    let mut lines = vec![format!("  - trace: {}", scalar(file))];
     let task = options(submission.is_awsvpc, submission.architecture);
     lines.extend((!task.is_empty()).then(|| flow("task", MAP, task)));
     lines.extend(submission.provider.iter().map(|name| flow("strategy", LIST, [share(name, 1)])));
@@ -89,7 +90,7 @@ fn rows(tasks: &[(Time, Seconds, Resources)]) -> String {
 fn real(Real { measure, name, values }: &Real) -> Vec<String> {
     let metric = if *measure == Measure::Instances { "instances" } else { "reservation" };
     let mut lines = vec![format!("  - metric: {metric}")];
-    lines.extend((!name.is_empty()).then(|| format!("    of: {}", quoted(name))));
+    lines.extend((!name.is_empty()).then(|| format!("    of: {}", scalar(name))));
     let point = |(at, value): &(Time, Option<f64>)| match value {
         Some(value) => format!("{at}: {}", (value * 100.0).round() / 100.0),
         None => format!("{at}: null"),
@@ -104,7 +105,7 @@ fn options(is_awsvpc: bool, architecture: Option<Architecture>) -> Vec<String> {
 }
 
 fn share(provider: &str, weight: usize) -> String {
-    format!("{{capacity_provider: {}, weight: {weight}}}", quoted(provider))
+    format!("{{capacity_provider: {}, weight: {weight}}}", scalar(provider))
 }
 
 const MAP: [char; 2] = ['{', '}'];
@@ -123,18 +124,4 @@ fn flow(key: &str, [open, close]: [char; 2], items: impl IntoIterator<Item = Str
         text += &item;
     }
     format!("{text}{close}")
-}
-
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", escaped(text))
-}
-
-/// In YAML's escapes, so that nothing ends a string or a comment, or acts on a terminal.
-fn escaped(text: &str) -> String {
-    let escape = |character: char| match character {
-        '"' | '\\' => format!("\\{character}"),
-        _ if character == ' ' || character.is_ascii_graphic() || character.is_alphanumeric() => character.to_string(),
-        _ => format!("\\U{:08x}", u32::from(character)),
-    };
-    text.chars().map(escape).collect()
 }

@@ -5,10 +5,13 @@ mod apply;
 #[cfg(feature = "live")]
 mod catalog;
 mod check;
+mod completions;
 mod import;
+mod init;
 #[cfg(feature = "live")]
 mod inspect;
 mod instances;
+mod man;
 mod pack;
 #[cfg(feature = "live")]
 mod run;
@@ -24,6 +27,7 @@ use plimsoll_model::Errors;
 
 #[derive(Subcommand)]
 pub enum Command {
+    Init(init::Init),
     Simulate(simulate::Simulate),
     Tune(Box<tune::Tune>),
     Check(check::Check),
@@ -42,6 +46,8 @@ pub enum Command {
     Import(import::Import),
     #[cfg(feature = "live")]
     Run(Box<run::Run>),
+    Completions(completions::Completions),
+    Man(man::Man),
 }
 
 impl Command {
@@ -58,6 +64,9 @@ impl Command {
         match self {
             Self::Simulate(command) => command.run(),
             Self::Tune(command) => command.run(),
+            Self::Init(command) => command.run(),
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Instances(command) => command.run(),
             Self::Import(command) => command.run(),

@@ -6,6 +6,7 @@ mod compare;
 mod durability;
 mod html;
 mod import;
+mod init;
 mod instances;
 mod pack;
 mod review;

@@ -16,7 +16,7 @@ pub const NAME: &str = "plimsoll-example";
 const TASKS_PER_INSTANCE: u32 = 4;
 const MOST_INSTANCES: u32 = 3;
 const QUIET_COUNT: u32 = 2;
-const PEAK: std::ops::Range<Time> = Time(20 * 60)..Time(40 * 60);
+pub const PEAK: std::ops::Range<Time> = Time(20 * 60)..Time(40 * 60);
 
 /// Creates a service if nothing else would run, and returns its steps and the assumption to show.
 pub fn workload(cloud: &mut Cloud, scenario: &Scenario) -> Result<Option<(Vec<Step>, Diagnostic)>, Errors> {

@@ -7,6 +7,7 @@ mod ineffective;
 mod outset;
 mod settling;
 mod standalone;
+mod starter;
 mod steps;
 mod world;
 
@@ -21,6 +22,7 @@ pub use self::assumed::ASSUMED_WORKLOAD;
 use self::outset::Outset;
 pub use self::outset::{deployed, share_assumed_workload};
 use self::standalone::Standalone;
+pub use self::starter::{Starter, StarterGroup, StarterService};
 use crate::caveats::price_notes;
 use crate::control::Control;
 use crate::ledger::Ledger;
