@@ -13,6 +13,7 @@ pub mod scaling;
 pub mod scenario;
 pub mod stack;
 
+mod counts;
 mod diagnostic;
 mod limit;
 mod money;
@@ -21,6 +22,7 @@ mod resources;
 mod source;
 mod time;
 
+pub use counts::{counted, number};
 pub use diagnostic::{Diagnostic, Errors, Level, Violation};
 pub use limit::Limit;
 pub use money::{Rate, Usd};

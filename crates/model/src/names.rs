@@ -67,6 +67,9 @@ names! {
     Family,
 }
 
+/// Stands in for the id of an account, wherever none is known.
+pub const ACCOUNT_ID: &str = "123456789012";
+
 impl Region {
     /// The second part of its ARNs.
     pub fn partition(&self) -> &'static str {
@@ -75,6 +78,15 @@ impl Region {
             name if name.starts_with("us-gov-") => "aws-us-gov",
             _ => "aws",
         }
+    }
+
+    /// What its endpoints end in.
+    pub fn domain(&self) -> &'static str {
+        if self.partition() == "aws-cn" { "amazonaws.com.cn" } else { "amazonaws.com" }
+    }
+
+    pub fn arn(&self, service: &str, resource: impl fmt::Display) -> String {
+        format!("arn:{}:{service}:{self}:{ACCOUNT_ID}:{resource}", self.partition())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use plimsoll_model::{Rate, Resources, Seconds, Time};
+use plimsoll_model::{Rate, Resources, Seconds, Time, counted};
 use serde::{Serialize, Serializer};
 
 use crate::{Hold, InstanceKey, OfferId, ZoneId};
@@ -107,10 +107,6 @@ pub struct Move {
 
 fn in_dollars<S: Serializer>(rate: &Rate, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_f64(rate.dollars())
-}
-
-fn counted(count: u32, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Reason {

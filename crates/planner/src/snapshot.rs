@@ -143,6 +143,25 @@ pub struct Task {
 }
 
 impl Snapshot {
+    /// A group that may buy `offers`, and has no instance, no task and no room to grow yet.
+    pub fn empty(now: Time, purchase: Purchase, zones: Vec<Zone>, offers: Vec<Offer>) -> Self {
+        Self {
+            now,
+            purchase,
+            min_size: 0,
+            max_size: 0,
+            target_percent: 100,
+            zones,
+            offers,
+            kinds: Vec::new(),
+            services: Vec::new(),
+            instances: Vec::new(),
+            waiting: BTreeMap::new(),
+            is_queue_full: false,
+            failures: BTreeMap::new(),
+        }
+    }
+
     pub fn instance(&self, key: InstanceKey) -> Option<&Instance> {
         Some(&self.instances[self.position(key)?])
     }

@@ -23,20 +23,10 @@ impl Snapshot {
             room,
             rates: vec![Some(Rate::from_dollars(dollars)); 3],
         };
+        let zones = ["us-east-1a", "us-east-1b", "us-east-1c"].map(Into::into).into();
         Self {
-            now: Time::ZERO,
-            purchase: Purchase::OnDemand,
-            min_size: 0,
             max_size: 1000,
-            target_percent: 100,
-            zones: ["us-east-1a", "us-east-1b", "us-east-1c"].map(Into::into).into(),
-            offers: offers.iter().map(offer).collect(),
-            kinds: Vec::new(),
-            services: Vec::new(),
-            instances: Vec::new(),
-            waiting: BTreeMap::new(),
-            is_queue_full: false,
-            failures: BTreeMap::new(),
+            ..Self::empty(Time::ZERO, Purchase::OnDemand, zones, offers.iter().map(offer).collect())
         }
     }
 

@@ -1,6 +1,7 @@
 //! Text on its way to a terminal.
 
 use plimsoll_model::Seconds;
+pub use plimsoll_model::{counted as count, number};
 
 /// Every view fits in this many columns.
 pub const WIDTH: usize = 100;
@@ -24,21 +25,6 @@ pub fn wrap(text: &str, indent: usize) -> Vec<String> {
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .break_words(false);
     textwrap::wrap(&printable(text), options).into_iter().map(String::from).collect()
-}
-
-/// `1,234`.
-pub fn number(number: u64) -> String {
-    let mut digits = number.to_string();
-    for comma in (1..digits.len()).rev().skip(2).step_by(3) {
-        digits.insert(comma, ',');
-    }
-    digits
-}
-
-/// `1 task`, `1,234 tasks`.
-pub fn count(count: impl Into<u64>, noun: &str) -> String {
-    let count = count.into();
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 
 /// A length in its two largest units, as `3h20m`.
@@ -74,7 +60,6 @@ mod tests {
 
     #[test]
     fn figures_read_as_people_write_them() {
-        assert_eq!([0_u64, 1, 1_234_567].map(|n| count(n, "task")), ["0 tasks", "1 task", "1,234,567 tasks"]);
         assert_eq!([0.0, 0.001, 0.5, 0.999, 1.0].map(percent), ["0%", "under 1%", "50%", "over 99%", "100%"]);
         assert_eq!([3599, 3690, 91_000].map(|s| roughly(Seconds(s)).to_string()), ["59m59s", "1h2m", "1d1h"]);
     }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use plimsoll_cloud::{Cloud, Event};
-use plimsoll_model::Time;
+use plimsoll_model::{ACCOUNT_ID, Time};
 use plimsoll_wire::{Fault, Operation};
 use serde_json::Value;
 
@@ -18,8 +18,6 @@ pub struct Account {
 }
 
 impl Account {
-    pub const ID: &str = "123456789012";
-
     pub fn new(cloud: Cloud, records: Records) -> Self {
         let mut account = Self { cloud, records, events: Vec::new() };
         account.settle();
@@ -69,12 +67,11 @@ impl Account {
     }
 
     pub fn arn(&self, service: &str, resource: impl Display) -> String {
-        let region = self.cloud.catalog().region();
-        format!("arn:{}:{service}:{region}:{}:{resource}", region.partition(), Self::ID)
+        self.cloud.catalog().region().arn(service, resource)
     }
 
     pub fn root_arn(&self) -> String {
-        format!("arn:{}:iam::{}:root", self.cloud.catalog().region().partition(), Self::ID)
+        format!("arn:{}:iam::{}:root", self.cloud.catalog().region().partition(), ACCOUNT_ID)
     }
 
     pub(crate) fn note_events(&mut self) {

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use plimsoll_model::Diagnostic;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Policy {
     /// AWS, as the stack configures it.
@@ -41,6 +43,11 @@ impl Policy {
             Self::KarpenterStyle => "karpenter-style",
         }
     }
+}
+
+/// The error that says why a policy cannot apply to a stack.
+pub(crate) fn inapplicable(reason: impl Into<String>) -> Diagnostic {
+    Diagnostic { rule: Some(Policy::INAPPLICABLE), ..Diagnostic::unusable(reason) }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

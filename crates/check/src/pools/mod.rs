@@ -131,8 +131,3 @@ pub fn once_each<'c>(
     }
     found.into_values().collect()
 }
-
-/// `1 task`, `2 tasks`.
-pub fn counted(count: u32, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -1,7 +1,6 @@
-use plimsoll_model::Declared;
 use plimsoll_model::ecs::{CapacityProvider, LaunchType, Service};
+use plimsoll_model::{Declared, counted};
 
-use crate::pools::counted;
 use crate::{Context, Finding, Rule, Severity, spelling};
 
 pub const RULE: Rule = Rule {

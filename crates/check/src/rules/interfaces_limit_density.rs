@@ -1,7 +1,7 @@
 use plimsoll_cloud::ecs::Vacancy;
-use plimsoll_model::Resources;
+use plimsoll_model::{Resources, counted};
 
-use crate::pools::{Counts, Pool, Tenant, counted};
+use crate::pools::{Counts, Pool, Tenant};
 use crate::{Context, Finding, Rule, Severity, spelling};
 
 pub const RULE: Rule = Rule {

@@ -1,7 +1,7 @@
 use plimsoll_cloud::ecs::{Lack, Vacancy};
-use plimsoll_model::Resources;
+use plimsoll_model::{Resources, counted};
 
-use crate::pools::{Pool, Tenant, counted, once_each};
+use crate::pools::{Pool, Tenant, once_each};
 use crate::{Context, Finding, Rule, Severity};
 
 pub const RULE: Rule = Rule {

@@ -1,8 +1,8 @@
 use plimsoll_cloud::ecs::Vacancy;
-use plimsoll_model::Seconds;
 use plimsoll_model::ecs::{Preference, Service};
+use plimsoll_model::{Seconds, counted};
 
-use crate::pools::{Pool, Tenant, counted, once_each};
+use crate::pools::{Pool, Tenant, once_each};
 use crate::{Context, Finding, Rule, Severity, spelling};
 
 pub const RULE: Rule = Rule {

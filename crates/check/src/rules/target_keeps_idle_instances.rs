@@ -1,6 +1,7 @@
 use plimsoll_cloud::ecs::Metric;
+use plimsoll_model::counted;
 
-use crate::pools::{Pool, TARGET, counted};
+use crate::pools::{Pool, TARGET};
 use crate::{Context, Finding, Rule, Severity, spelling};
 
 pub const RULE: Rule = Rule {

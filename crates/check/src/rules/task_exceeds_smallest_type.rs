@@ -1,8 +1,8 @@
 use plimsoll_cloud::ecs::Vacancy;
 use plimsoll_model::group::Override;
-use plimsoll_model::{CPU_UNITS_PER_VCPU, Resources};
+use plimsoll_model::{CPU_UNITS_PER_VCPU, Resources, counted};
 
-use crate::pools::{OVERRIDES, Pool, Tenant, counted};
+use crate::pools::{OVERRIDES, Pool, Tenant};
 use crate::{Context, Finding, Rule, Severity, spelling};
 
 pub const RULE: Rule = Rule {

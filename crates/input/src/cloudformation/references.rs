@@ -1,13 +1,15 @@
 //! What `Ref` and `Fn::GetAtt` give.
 
+use plimsoll_model::ACCOUNT_ID;
+
 use super::evaluate::{Evaluator, Outcome};
 use super::{nested, types};
 use crate::document::{Entry, Node, Unknown, Value};
-use crate::stack::{ACCOUNT, Kind, STACK_NAME};
+use crate::stack::{Kind, STACK_NAME};
 
 /// The pseudo parameters that only a deployment gives and `--parameter` can set, with their stand-ins.
 pub const DEPLOYMENT_PARAMETERS: [(&str, &str); 4] = [
-    ("AWS::AccountId", ACCOUNT),
+    ("AWS::AccountId", ACCOUNT_ID),
     ("AWS::StackName", STACK_NAME),
     ("AWS::StackId", STACK_NAME),
     ("AWS::NotificationARNs", "topic"),
@@ -89,13 +91,12 @@ impl<'a> Evaluator<'a> {
     }
 
     fn pseudo_parameter(&self, name: &str) -> Option<Value> {
-        let region = self.catalog.region().as_str();
-        let is_china = region.starts_with("cn-");
+        let region = self.catalog.region();
         Some(match name {
             "AWS::NoValue" => Value::Null,
-            "AWS::Region" => Value::text(region),
-            "AWS::Partition" => Value::text(self.catalog.region().partition()),
-            "AWS::URLSuffix" => Value::text(if is_china { "amazonaws.com.cn" } else { "amazonaws.com" }),
+            "AWS::Region" => Value::text(region.as_str()),
+            "AWS::Partition" => Value::text(region.partition()),
+            "AWS::URLSuffix" => Value::text(region.domain()),
             _ => {
                 let (_, stand_in) = DEPLOYMENT_PARAMETERS.iter().find(|(other, _)| *other == name)?;
                 let stand_in = if *stand_in == STACK_NAME { &self.scope.stack_name() } else { *stand_in };

@@ -2,12 +2,12 @@
 
 use plimsoll_catalog::Catalog;
 use plimsoll_model::group::{Group, LaunchTemplate, MarketOptions, MarketType, SpotOptions};
-use plimsoll_model::{Declared, Origin, TypeName, Written, Zone};
+use plimsoll_model::{ACCOUNT_ID, Declared, Origin, TypeName, Written, Zone};
 
 use super::assemble::Assembler;
 use super::doubts::guess;
 use super::draft::{Draft, written};
-use super::{ACCOUNT, Kind, Resource, STACK_NAME, agent, image, unmodelled};
+use super::{Kind, Resource, STACK_NAME, agent, image, unmodelled};
 use crate::document::{Node, Unknown};
 
 impl Assembler<'_> {
@@ -49,7 +49,7 @@ impl Assembler<'_> {
     /// Whether a name that was found in `scripts` may stand in for one that the stack does not declare.
     fn may_stand_in<'n>(&self, name: &str, scripts: impl Iterator<Item = &'n Node>) -> bool {
         let may_hold = |script: &Unknown| match script.parameter.as_deref() {
-            Some(parameter) if parameter.starts_with("AWS::") => name.contains(STACK_NAME) || name.contains(ACCOUNT),
+            Some(parameter) if parameter.starts_with("AWS::") => name.contains(STACK_NAME) || name.contains(ACCOUNT_ID),
             _ => true,
         };
         !self.grounds.is_cluster(name) && scripts.filter_map(Node::as_unknown).any(may_hold)

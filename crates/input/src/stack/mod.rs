@@ -45,9 +45,6 @@ use crate::document::Node;
 /// Values for a template's parameters and Terraform's variables, by name.
 pub type Parameters = BTreeMap<String, String>;
 
-/// Stands in for the id of the account.
-pub(crate) const ACCOUNT: &str = "123456789012";
-
 /// Stands in for the name of a CloudFormation stack, or ends what does.
 pub(crate) const STACK_NAME: &str = "stack";
 

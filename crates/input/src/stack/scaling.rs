@@ -7,7 +7,7 @@ use plimsoll_model::scaling::{
 
 use super::assemble::Assembler;
 use super::draft::{Draft, items, name_in};
-use super::{ACCOUNT, Kind, Resource};
+use super::{Kind, Resource};
 use crate::document::Node;
 
 impl Assembler<'_> {
@@ -73,7 +73,7 @@ impl Assembler<'_> {
     }
 
     fn give_arn(&mut self, resource: &Resource, policy: &PolicyRef) {
-        self.policy_arns.insert(resource, policy.arn(self.stack.region.as_str(), ACCOUNT));
+        self.policy_arns.insert(resource, policy.arn(&self.stack.region));
     }
 
     /// `resource_id`, unless it names a service that the stack lacks. A malformed one is left for AWS to refuse.

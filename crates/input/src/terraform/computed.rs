@@ -3,11 +3,11 @@
 //! Ids and ARNs are made up in AWS's own form, since modules take names back out of them.
 
 use plimsoll_catalog::Catalog;
-use plimsoll_model::Position;
+use plimsoll_model::{ACCOUNT_ID, Position};
 
 use super::types::{Role, name_argument, role};
 use crate::document::{Node, Unknown, Value};
-use crate::stack::{ACCOUNT, Kind};
+use crate::stack::Kind;
 
 /// One instance of a resource or a data source.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +47,7 @@ fn created(of: Instance<'_>, kind: Kind, attribute: &str, set: Arguments<'_>, ca
         let given = name_argument(kind).and_then(&mut *set);
         given.map_or_else(|| generated_name(of.address), |name| name.value)
     };
-    let arn = |service, path| format!("arn:aws:{service}:{}:{ACCOUNT}:{path}", catalog.region());
+    let arn = |service, path| catalog.region().arn(service, path);
     Some(match (kind, attribute) {
         (Kind::LaunchTemplate, "latest_version" | "default_version") | (Kind::TaskDefinition, "revision") => {
             Value::Plain("1".into())
@@ -68,7 +68,7 @@ fn created(of: Instance<'_>, kind: Kind, attribute: &str, set: Arguments<'_>, ca
 }
 
 fn looked_up(of: Instance<'_>, attribute: &str, set: Arguments<'_>, catalog: &Catalog) -> Option<Value> {
-    let region = catalog.region().as_str();
+    let region = catalog.region();
     let unknown = |stand_in: &str| Value::Unknown(Unknown::new(format!("`{}.{attribute}`", of.address), stand_in));
     Some(match (of.type_name.strip_prefix("aws_")?, attribute) {
         ("availability_zones", "names") => {
@@ -78,15 +78,13 @@ fn looked_up(of: Instance<'_>, attribute: &str, set: Arguments<'_>, catalog: &Ca
             let zones = zones.filter(|zone| excluded.iter().all(|other| other.as_str() != Some(zone)));
             Value::List(zones.map(|zone| Node { value: Value::text(zone), position: of.position.clone() }).collect())
         }
-        ("region", "name" | "region" | "id") => Value::text(region),
-        ("partition", "partition" | "id") => Value::text("aws"),
-        ("partition", "dns_suffix") => Value::text("amazonaws.com"),
-        ("caller_identity", "account_id" | "id") => unknown(ACCOUNT),
+        ("region", "name" | "region" | "id") => Value::text(region.as_str()),
+        ("partition", "partition" | "id") => Value::text(region.partition()),
+        ("partition", "dns_suffix") => Value::text(region.domain()),
+        ("caller_identity", "account_id" | "id") => unknown(ACCOUNT_ID),
         // The path of one of AWS's public parameters tells the architecture of its image.
         ("ssm_parameter", "value" | "insecure_value") => unknown(set("name")?.sketch()?),
-        ("ecs_cluster", "id" | "arn") => {
-            around(&format!("arn:aws:ecs:{region}:{ACCOUNT}:cluster/"), set("cluster_name")?.value)
-        }
+        ("ecs_cluster", "id" | "arn") => around(&region.arn("ecs", "cluster/"), set("cluster_name")?.value),
         ("ecs_task_definition", "family" | "id" | "arn" | "arn_without_revision") => set("task_definition")?.value,
         ("ecs_task_definition", "revision") => Value::Plain("1".into()),
         ("autoscaling_group" | "launch_template", "id" | "arn") => set("name")?.value,

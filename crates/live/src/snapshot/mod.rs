@@ -49,21 +49,8 @@ impl Mirror {
         types: &[TypePattern],
     ) -> Result<Self, Errors> {
         let market = Market::new(stack, catalog, provider, types)?;
-        let snapshot = Snapshot {
-            now: view.read_at,
-            purchase: market.shelf.purchase(),
-            min_size: 0,
-            max_size: 0,
-            target_percent: 100,
-            zones: market.shelf.zones.clone(),
-            offers: market.offers(),
-            kinds: Vec::new(),
-            services: Vec::new(),
-            instances: Vec::new(),
-            waiting: BTreeMap::new(),
-            is_queue_full: false,
-            failures: BTreeMap::new(),
-        };
+        let snapshot =
+            Snapshot::empty(view.read_at, market.shelf.purchase(), market.shelf.zones.clone(), market.offers());
         let (kinds, exemption, keys, tracked, next_key, left_out) = Default::default();
         let provider = provider.clone();
         let mut mirror = Self { snapshot, provider, market, kinds, exemption, keys, tracked, next_key, left_out };

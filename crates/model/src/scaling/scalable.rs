@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{CapacityBounds, ServiceScheduledAction, within};
-use crate::{ClusterName, GroupName, ServiceName, Unmodelled, Violation};
+use crate::{ClusterName, GroupName, Region, ServiceName, Unmodelled, Violation};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -40,13 +40,13 @@ pub struct PolicyRef {
 
 impl PolicyRef {
     /// The names identify a policy, so the id that AWS would draw at random is all zeros.
-    pub fn arn(&self, region: &str, account: &str) -> String {
+    pub fn arn(&self, region: &Region) -> String {
         let target = match &self.target {
             Scalable::Group(name) => format!("autoScalingGroupName/{name}"),
             Scalable::Service { cluster, name } => format!("resource/ecs/service/{cluster}/{name}"),
         };
         let id = "00000000-0000-0000-0000-000000000000";
-        format!("arn:aws:autoscaling:{region}:{account}:scalingPolicy:{id}:{target}:policyName/{}", self.name)
+        region.arn("autoscaling", format!("scalingPolicy:{id}:{target}:policyName/{}", self.name))
     }
 
     /// `None` for any other kind of action, such as a notification.

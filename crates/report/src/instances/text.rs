@@ -1,7 +1,7 @@
 //! A listing for people.
 
 use plimsoll_catalog::{InstanceType, MemorySource, Requirement, SpotSource};
-use plimsoll_model::Rate;
+use plimsoll_model::{Rate, counted};
 
 use super::{Listing, Section, by_family_and_size};
 use crate::text::{printable, wrap};
@@ -53,8 +53,7 @@ impl Listing<'_> {
 
     fn paragraphs(&self, section: &Section) -> Vec<String> {
         let types = by_family_and_size(section.selection.types());
-        let plural = if types.len() == 1 { "" } else { "s" };
-        let count = format!("{} instance type{plural} in {}", types.len(), self.catalog.region());
+        let count = format!("{} in {}", counted(types.len(), "instance type"), self.catalog.region());
         let mut paragraphs = vec![match &section.group {
             Some(group) => format!("{} may launch {count}\n", printable(group)),
             None => format!("{count}\n"),

@@ -96,8 +96,7 @@ pub fn is_wanted(request: &Request, filter: &str, word: &str) -> bool {
 }
 
 pub fn policy_arn(account: &Account, policy: &PolicyRef) -> String {
-    let region = account.cloud.catalog().region();
-    policy.arn(region.as_str(), Account::ID).replacen("aws", region.partition(), 1)
+    policy.arn(account.cloud.catalog().region())
 }
 
 /// Keeps the request of a policy that was put, and gives the reply to it.

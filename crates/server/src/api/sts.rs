@@ -2,6 +2,8 @@
 
 use serde_json::json;
 
+use plimsoll_model::ACCOUNT_ID;
+
 use super::{Reply, Request, Topic};
 use crate::Account;
 
@@ -9,5 +11,5 @@ pub(super) const TOPIC: Topic =
     Topic { service: "sts", operations: &[("GetCallerIdentity", get_caller_identity)], observe: None };
 
 fn get_caller_identity(account: &mut Account, _: &Request) -> Reply {
-    Ok(json!({"Account": Account::ID, "UserId": Account::ID, "Arn": account.root_arn()}))
+    Ok(json!({"Account": ACCOUNT_ID, "UserId": ACCOUNT_ID, "Arn": account.root_arn()}))
 }

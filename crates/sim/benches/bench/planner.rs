@@ -61,20 +61,12 @@ fn decision<C: Controller>(snapshot: &Snapshot, new: impl Fn() -> C) -> Result<f
 fn waiting(shared: &Path, tasks: usize) -> Result<Snapshot> {
     let sizes = first_tasks(shared, BATCH_TRACE, tasks)?;
     let queued = |(kind, &count)| (KindId(kind), Waiting { count, since: Time::ZERO });
+    let zones = (0..ZONES).map(|zone| format!("zone-{zone}").as_str().into()).collect();
     Ok(Snapshot {
-        now: Time::ZERO,
-        purchase: Purchase::OnDemand,
-        min_size: 0,
         max_size: tasks as u32,
-        target_percent: 100,
-        zones: (0..ZONES).map(|zone| format!("zone-{zone}").as_str().into()).collect(),
-        offers: offers(shared)?,
         kinds: sizes.keys().map(|&size| Kind { size, ..Kind::default() }).collect(),
-        services: Vec::new(),
-        instances: Vec::new(),
         waiting: sizes.values().enumerate().map(queued).collect(),
-        is_queue_full: false,
-        failures: BTreeMap::new(),
+        ..Snapshot::empty(Time::ZERO, Purchase::OnDemand, zones, offers(shared)?)
     })
 }
 

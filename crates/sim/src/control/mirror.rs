@@ -2,7 +2,7 @@
 //!
 //! It shows what AWS's APIs would: no durations, nothing behind the queue, and no constraint passed to `RunTask`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use plimsoll_cloud::autoscaling::{self, GroupId};
 use plimsoll_cloud::ec2::{self, InstanceId};
@@ -40,19 +40,8 @@ impl Mirror {
         let offers = shelf.offers(cloud);
         offers.iter().find_map(|offer| offer.lowest_rate())?;
         let snapshot = Snapshot {
-            now: cloud.now(),
-            purchase: shelf.purchase(),
-            min_size: 0,
-            max_size: 0,
             target_percent: cloud.provider(provider)?.scaling()?.target_capacity,
-            zones: shelf.zones.clone(),
-            offers,
-            kinds: Vec::new(),
-            services: Vec::new(),
-            instances: Vec::new(),
-            waiting: BTreeMap::new(),
-            is_queue_full: false,
-            failures: BTreeMap::new(),
+            ..Snapshot::empty(cloud.now(), shelf.purchase(), shelf.zones.clone(), offers)
         };
         let stale = cloud.group_members(group).map(|id| (id, None)).collect();
         let (priced, kinds, services, leaving) = Default::default();

@@ -11,6 +11,7 @@ use plimsoll_planner::Mode;
 use super::offers::Shelf;
 use super::{Brain, Control, Hands, Hindrances, Mirror, Station, TICK};
 use crate::Policy;
+use crate::policy::inapplicable;
 
 impl Control {
     /// Takes over every Auto Scaling group provider that serves a cluster. Managed Instances providers are left to AWS.
@@ -29,11 +30,11 @@ impl Control {
         let attached = cloud.providers().filter(|(_, provider)| !provider.clusters.is_empty());
         let providers: Vec<_> = attached.filter_map(|(id, it)| Some((id, it.group?, it.spec.name.clone()))).collect();
         if providers.is_empty() {
-            return Err(inapplicable(policy, "the stack has no Auto Scaling group capacity provider"));
+            return Err(cannot_apply(policy, "the stack has no Auto Scaling group capacity provider"));
         }
         let mut stations = Vec::new();
         for (provider, group, name) in providers {
-            let refuse = |problem: &str| inapplicable(policy, &format!("the provider `{name}` {problem}"));
+            let refuse = |problem: &str| cannot_apply(policy, &format!("the provider `{name}` {problem}"));
             if let Some(problem) = refusal(cloud, scenario, provider, group) {
                 return Err(refuse(problem));
             }
@@ -74,8 +75,6 @@ fn refusal(cloud: &Cloud, scenario: &Scenario, provider: ProviderId, group: Grou
     hindrances.refusal()
 }
 
-fn inapplicable(policy: Policy, reason: &str) -> Errors {
-    let error =
-        Diagnostic::unusable(reason).help(format!("the policy `{policy}` cannot apply; leave it out of --policy"));
-    Diagnostic { rule: Some(Policy::INAPPLICABLE), ..error }.into()
+fn cannot_apply(policy: Policy, reason: &str) -> Errors {
+    inapplicable(reason).help(format!("the policy `{policy}` cannot apply; leave it out of --policy")).into()
 }

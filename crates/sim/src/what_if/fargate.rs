@@ -11,7 +11,8 @@ use plimsoll_model::ecs::{
 use plimsoll_model::scenario::{Batch, BatchDefinition, Scenario};
 use plimsoll_model::{Architecture, ClusterName, Declared, Diagnostic, GroupName, Resources};
 
-use super::{Blocker, BlockerKind, architecture_of, inapplicable, remove_groups};
+use super::{Blocker, BlockerKind, architecture_of, remove_groups};
+use crate::policy::inapplicable;
 
 const PROVIDER: &str = "FARGATE";
 

@@ -11,13 +11,7 @@ use plimsoll_cloud::Cloud;
 use plimsoll_cloud::autoscaling::GroupId;
 use plimsoll_model::scaling::{PolicyRef, Scalable};
 use plimsoll_model::scenario::{Change, Scenario};
-use plimsoll_model::{Architecture, Diagnostic, GroupName};
-
-use crate::Policy;
-
-fn inapplicable(reason: impl Into<String>) -> Diagnostic {
-    Diagnostic { rule: Some(Policy::INAPPLICABLE), ..Diagnostic::unusable(reason) }
-}
+use plimsoll_model::{Architecture, GroupName};
 
 /// The architecture that all the groups' types have, if they have one.
 fn architecture_of(cloud: &Cloud, groups: &[GroupId]) -> Option<Architecture> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use plimsoll_model::{ProviderName, Purchase, Rate, Resources, Seconds, TypeName, Zone};
+use plimsoll_model::{ProviderName, Purchase, Rate, Resources, Seconds, TypeName, Zone, counted};
 use serde::Serialize;
 
 use crate::dollars;
@@ -134,8 +134,4 @@ impl fmt::Display for Verdict {
             }
         }
     }
-}
-
-fn counted(count: u32, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -72,7 +72,7 @@ impl Rig {
         Alarm {
             alarm_name: policy.to_owned(),
             alarm_actions: vec![
-                PolicyRef { target: self.target.clone(), name: policy.to_owned() }.arn("us-east-1", "1"),
+                PolicyRef { target: self.target.clone(), name: policy.to_owned() }.arn(&"us-east-1".into()),
             ],
             metric_name: Some("Depth".to_owned()),
             evaluation_periods: 1,

@@ -1,8 +1,8 @@
 //! Scalable targets and their tags.
 
 use plimsoll_cloud::policies::ScalerId;
-use plimsoll_model::Time;
 use plimsoll_model::scaling::{Scalable, ScalableTarget};
+use plimsoll_model::{ACCOUNT_ID, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -84,7 +84,7 @@ fn described(account: &Account, target: &Scalable, spec: &ScalableTarget) -> Val
     let mut described = json!({
         "MinCapacity": spec.min_capacity,
         "MaxCapacity": spec.max_capacity,
-        "RoleARN": format!("arn:{partition}:iam::{}:role/{ROLE}", Account::ID),
+        "RoleARN": format!("arn:{partition}:iam::{}:role/{ROLE}", ACCOUNT_ID),
         "CreationTime": account.date(created),
         "SuspendedState": suspensions(spec),
         "ScalableTargetARN": arn,

@@ -2,8 +2,8 @@
 
 use plimsoll_cloud::autoscaling::{self, Group, GroupId};
 use plimsoll_cloud::{Cloud, Event};
-use plimsoll_model::Time;
 use plimsoll_model::group::{self, Process};
+use plimsoll_model::{ACCOUNT_ID, Time};
 use serde_json::{Value, json};
 
 use super::names::{group_arn, group_name, requested_group};
@@ -159,7 +159,7 @@ fn with_defaults(account: &Account, settings: Value, spec: &group::Group) -> Val
     let role = format!(
         "arn:{}:iam::{}:role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling",
         account.cloud.catalog().region().partition(),
-        Account::ID
+        ACCOUNT_ID
     );
     let defaults = json!({
         "DefaultCooldown": spec.cooldown().0,

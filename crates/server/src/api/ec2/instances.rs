@@ -5,7 +5,7 @@ use std::ops::Bound;
 
 use plimsoll_cloud::ec2::{self, Ending, Instance, InstanceId, InstanceState};
 use plimsoll_cloud::{Event, Id, autoscaling, ecs};
-use plimsoll_model::{Purchase, Seconds, Time};
+use plimsoll_model::{ACCOUNT_ID, Purchase, Seconds, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -106,7 +106,7 @@ fn launch_of(account: &Account, id: InstanceId, instance: &Instance, data: &Valu
     let profile = &data["IamInstanceProfile"];
     let partition = account.cloud.catalog().region().partition();
     let named =
-        text(&profile["Name"]).map(|name| format!("arn:{partition}:iam::{}:instance-profile/{name}", Account::ID));
+        text(&profile["Name"]).map(|name| format!("arn:{partition}:iam::{}:instance-profile/{name}", ACCOUNT_ID));
     let groups = [&data["SecurityGroupIds"], &data["NetworkInterfaces"][0]["Groups"]];
     let groups = groups.into_iter().filter_map(Value::as_array).flatten().filter_map(text);
     Launch {
@@ -176,7 +176,7 @@ fn describe_instances(account: &mut Account, request: &Request) -> Reply {
         launches(account, chosen, after).filter(|(id, _)| !has_vanished(account, *id)).filter_map(|(id, launch)| {
             let instance = described(account, id, launch).filter(|instance| filters.pass(instance))?;
             let mut reservation =
-                json!({"ReservationId": super::id("r", id.index()), "OwnerId": Account::ID, "Groups": []});
+                json!({"ReservationId": super::id("r", id.index()), "OwnerId": ACCOUNT_ID, "Groups": []});
             reservation["Instances"] = vec![instance].into();
             Some((id, reservation))
         })

@@ -1,6 +1,6 @@
 //! Zones, the default VPC with a subnet in each of them, and the subnets that were made in another emulator.
 
-use plimsoll_model::Zone;
+use plimsoll_model::{ACCOUNT_ID, Zone};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -156,7 +156,7 @@ fn describe_subnets(account: &mut Account, request: &Request) -> Reply {
         let id = id("subnet", place);
         let subnet = json!({
             "SubnetId": id, "SubnetArn": account.arn("ec2", format!("subnet/{id}")), "VpcId": DEFAULT_VPC,
-            "AvailabilityZone": zone, "AvailabilityZoneId": zone_id(account, zone), "OwnerId": Account::ID,
+            "AvailabilityZone": zone, "AvailabilityZoneId": zone_id(account, zone), "OwnerId": ACCOUNT_ID,
             "CidrBlock": format!("172.31.{}.0/20", place * 16), "State": "available", "DefaultForAz": true,
             "MapPublicIpOnLaunch": true, "AssignIpv6AddressOnCreation": false, "Ipv6CidrBlockAssociationSet": [],
             "Tags": tags::described(account, &id),
@@ -184,7 +184,7 @@ fn describe_vpcs(account: &mut Account, request: &Request) -> Reply {
         "AssociationId": id("vpc-cidr-assoc", 0), "CidrBlock": DEFAULT_CIDR, "CidrBlockState": {"State": "associated"},
     });
     let vpc = json!({
-        "VpcId": DEFAULT_VPC, "OwnerId": Account::ID, "State": "available", "IsDefault": true,
+        "VpcId": DEFAULT_VPC, "OwnerId": ACCOUNT_ID, "State": "available", "IsDefault": true,
         "CidrBlock": DEFAULT_CIDR, "CidrBlockAssociationSet": [block], "InstanceTenancy": "default",
         "Tags": tags::described(account, DEFAULT_VPC),
     });

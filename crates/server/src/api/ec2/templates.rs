@@ -154,14 +154,10 @@ fn describe(account: &mut Account, request: &Request) -> Reply {
 fn described(account: &Account, id: TemplateId) -> Option<Value> {
     let template = account.cloud.template(id)?;
     let mut described = json!({
-        "CreateTime": account.date(template.created), "CreatedBy": creator(account),
+        "CreateTime": account.date(template.created), "CreatedBy": account.root_arn(),
         "DefaultVersionNumber": template.default_version, "LatestVersionNumber": template.latest_version(),
         "Operator": operator(template.is_managed()), "Tags": tags::described(account, &spelled(id)),
     });
     overlay(&mut described, identity(account, id));
     Some(described)
-}
-
-pub(super) fn creator(account: &Account) -> String {
-    format!("arn:{}:iam::{}:root", account.cloud.catalog().region().partition(), Account::ID)
 }

@@ -195,7 +195,7 @@ fn described(account: &Account, version: TemplateVersion, request: &Request) -> 
     let is_default = account.cloud.template(version.template).is_some_and(|it| it.default_version == version.number);
     let mut described = json!({
         "VersionNumber": version.number, "VersionDescription": description, "DefaultVersion": is_default,
-        "CreateTime": created, "CreatedBy": templates::creator(account), "LaunchTemplateData": data,
+        "CreateTime": created, "CreatedBy": account.root_arn(), "LaunchTemplateData": data,
     });
     overlay(&mut described, templates::identity(account, version.template));
     described

@@ -11,7 +11,8 @@ use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Diagnostic, Seconds};
 
 use self::providers::Replacement;
-use super::{Blocker, inapplicable, remove_groups};
+use super::{Blocker, remove_groups};
+use crate::policy::inapplicable;
 
 /// No Managed Instance lives longer, so a longer task would be stopped and run again for ever.
 const LONGEST_LIFE: Seconds =

@@ -15,7 +15,8 @@ use plimsoll_model::requirements::{Bounds, Inclusion, InstanceRequirements, Type
 use plimsoll_model::{Architecture, ClusterName, Diagnostic, GroupName, ProviderName, Time};
 
 use crate::BlockerKind;
-use crate::what_if::{architecture_of, inapplicable};
+use crate::policy::inapplicable;
+use crate::what_if::architecture_of;
 
 pub struct Replacement {
     pub name: ProviderName,

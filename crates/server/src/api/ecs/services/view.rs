@@ -1,6 +1,7 @@
 //! A service as a reply has it.
 
 use plimsoll_cloud::ecs::{Deployment, Service, ServiceId, ServiceStatus};
+use plimsoll_model::ACCOUNT_ID;
 use plimsoll_model::ecs::Switch;
 use serde_json::{Value, json};
 
@@ -104,7 +105,7 @@ fn role(account: &Account, settings: &Value) -> Option<String> {
     let needs_one = !settings["networkConfiguration"].is_null() || !settings["loadBalancers"][0].is_null();
     let role = settings["role"].as_str().or(needs_one.then_some(LINKED))?;
     let partition = account.cloud.catalog().region().partition();
-    let named = || format!("arn:{partition}:iam::{}:role/{}", Account::ID, role.trim_start_matches('/'));
+    let named = || format!("arn:{partition}:iam::{}:role/{}", ACCOUNT_ID, role.trim_start_matches('/'));
     Some(if role.starts_with("arn:") { role.to_owned() } else { named() })
 }
 
