@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -98,3 +99,14 @@ def serving(*arguments: str | Path) -> Iterator[Server]:
     with running(command, stdout=subprocess.PIPE) as process:
         assert process.stdout
         yield Server(json.loads(process.stdout.readline())["port"])
+
+
+@contextmanager
+def emulating(folder: Path, **environment: str) -> Iterator[str]:
+    """Starts moto, and gives its URL."""
+    log = folder / "moto.log"
+    command = [str(need(CLIENTS / "py/bin/moto_server")), "-H", "127.0.0.1", "-p", "0"]
+    address = re.compile(r"Running on (http://127\.0\.0\.1:\d+)\s")
+    with log.open("w") as output, running(command, env=ENVIRONMENT | environment, stdout=output, stderr=output):
+        eventually(lambda: address.search(log.read_text()))
+        yield address.findall(log.read_text())[0]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from harness import CLIENTS, ENVIRONMENT, ROOT, Server, eventually, need, run, running, serving
+from harness import CLIENTS, ROOT, Server, emulating, eventually, need, run, serving
 
 
 class Terraform:
@@ -56,15 +56,11 @@ class Terraform:
 
 @pytest.fixture
 def terraform(tmp_path: Path) -> Iterator[Terraform]:
-    log = tmp_path / "moto.log"
-    command = [str(need(CLIENTS / "py/bin/moto_server")), "-H", "127.0.0.1", "-p", "0"]
-    environment = ENVIRONMENT | {"MOTO_IAM_LOAD_MANAGED_POLICIES": "true"}
-    address = re.compile(r"Running on (http://127\.0\.0\.1:\d+)\s")
-    with log.open("w") as output, running(command, env=environment, stdout=output, stderr=output):
-        eventually(lambda: address.search(log.read_text()))
-        moto = address.findall(log.read_text())[0]
-        with serving("--speed", "60", "--forward", moto, "--state", tmp_path / "state") as server:
-            yield Terraform(tmp_path, server)
+    with (
+        emulating(tmp_path, MOTO_IAM_LOAD_MANAGED_POLICIES="true") as moto,
+        serving("--speed", "60", "--forward", moto, "--state", tmp_path / "state") as server,
+    ):
+        yield Terraform(tmp_path, server)
 
 
 def wait_for_tasks(ecs: Any, cluster: str, count: int) -> None:

@@ -1,0 +1,2 @@
+VCpuCount: {Min: 2, Max: 8}
+MemoryMiB: {Min: 8192}

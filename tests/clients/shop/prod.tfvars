@@ -1,0 +1,1 @@
+instance_type = "c6a.xlarge"
