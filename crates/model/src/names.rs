@@ -70,6 +70,11 @@ names! {
 /// Stands in for the id of an account, wherever none is known.
 pub const ACCOUNT_ID: &str = "123456789012";
 
+/// The name or id at the end of an ARN.
+pub fn last_part(arn: &str) -> &str {
+    arn.rsplit('/').next().unwrap_or(arn)
+}
+
 impl Region {
     /// The second part of its ARNs.
     pub fn partition(&self) -> &'static str {

@@ -1,7 +1,5 @@
 //! Snapshots built by hand, for tests.
 
-use std::collections::BTreeMap;
-
 use plimsoll_model::ecs::Preference;
 use plimsoll_model::{Purchase, Rate, Resources, Time};
 

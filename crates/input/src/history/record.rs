@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use jiff::Timestamp;
-use plimsoll_model::{Architecture, Resources};
+use plimsoll_model::{Architecture, Resources, last_part};
 use serde_json::Value;
 
 use super::{Owner, Profile, Task, Unix};
@@ -34,7 +34,7 @@ pub fn task<'a>(record: &'a Value, event: Option<&Value>) -> Result<(&'a str, Ta
     let is_event = event.is_some() || !record["updatedAt"].is_null();
     let task = Task {
         profile: Rc::new(profile(record)),
-        instance: record["containerInstanceArn"].as_str().map(|arn| last_part(arn).into()),
+        instance: record["containerInstanceArn"].as_str().map(|arn| name_in(arn).into()),
         version: record["version"].as_u64().unwrap_or_default(),
         created,
         started: started.or((status == "RUNNING").then_some(updated)),
@@ -43,7 +43,7 @@ pub fn task<'a>(record: &'a Value, event: Option<&Value>) -> Result<(&'a str, Ta
         events: is_event.then_some((updated, updated)),
         is_listed: !is_event,
     };
-    Ok((last_part(record["taskArn"].as_str().unwrap_or_default()), task))
+    Ok((name_in(record["taskArn"].as_str().unwrap_or_default()), task))
 }
 
 /// Version 2 of the AWS CLI prints dates, and version 1 seconds.
@@ -67,8 +67,8 @@ fn shortened(text: &str) -> &str {
     &text[..text.floor_char_boundary(LONGEST_NAME + "service:".len())]
 }
 
-fn last_part(arn: &str) -> &str {
-    shortened(arn.rsplit('/').next().unwrap_or(arn))
+fn name_in(arn: &str) -> &str {
+    shortened(last_part(arn))
 }
 
 fn profile(record: &Value) -> Profile {
@@ -77,13 +77,13 @@ fn profile(record: &Value) -> Profile {
         Some(("daemon", name)) => Owner::Daemon(name.to_owned()),
         _ => Owner::Nobody,
     };
-    let deployment = [text(record, "startedBy"), last_part(text(record, "taskDefinitionArn"))];
+    let deployment = [text(record, "startedBy"), name_in(text(record, "taskDefinitionArn"))];
     let provider = text(record, "capacityProviderName");
     let is_interface = |attachment| matches!(text(attachment, "type"), "eni" | "ElasticNetworkInterface");
     let is_arm = |attribute| (text(attribute, "name"), text(attribute, "value")) == ("ecs.cpu-architecture", "arm64");
     Profile {
         region: text(record, "taskArn").split(':').nth(3).filter(|region| !region.is_empty()).map(str::to_owned),
-        cluster: last_part(record["clusterArn"].as_str().unwrap_or_default()).to_owned(),
+        cluster: name_in(record["clusterArn"].as_str().unwrap_or_default()).to_owned(),
         deployment: if owner == Owner::Nobody { String::new() } else { deployment.join(" ") },
         owner,
         size: size(record),

@@ -2,12 +2,11 @@
 
 use plimsoll_input::document::same_word;
 use plimsoll_model::ecs::{CapacityProvider, Tags};
-use plimsoll_model::{Declared, Diagnostic, Errors, Origin, Violation};
+use plimsoll_model::{Declared, Diagnostic, Errors, Origin, Violation, last_part};
 use plimsoll_wire::Service;
 use serde_json::{Value, json};
 
 use super::fields::{Fields, GROUP, MANAGED, kebab};
-use crate::view::last_part;
 
 #[derive(Clone, Debug)]
 pub struct Wanted {

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use plimsoll_catalog::{PriceSource, SpotSource, price_caveats};
-use plimsoll_model::{Diagnostic, Purchase, Rate};
+use plimsoll_model::{Diagnostic, Purchase, Rate, counted};
 
-use super::{Inspector, counted};
+use super::Inspector;
 use crate::view::Instance;
 
 impl Inspector<'_> {

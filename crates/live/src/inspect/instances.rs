@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use plimsoll_model::{ProviderName, Purchase, Rate, TypeName, Zone};
+use plimsoll_model::{ProviderName, Purchase, Rate, TypeName, Zone, counted};
 use plimsoll_planner::{Hold, Kept};
 use serde::Serialize;
 
 use super::repack::Fate;
-use super::{Inspector, ProviderReport, Step, counted, in_dollars};
+use super::{Inspector, ProviderReport, Step, in_dollars};
 use crate::snapshot::{EXEMPT_TAG, is_exempt};
 use crate::view::{HostStatus, Instance, InstanceId, Member, Phase};
 
@@ -97,7 +97,7 @@ impl Inspector<'_> {
         self.work_on(instance).for_each(|task| *counts.entry(task.service.as_ref()).or_default() += 1);
         let mut counts = Vec::from_iter(counts);
         counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        let others = counts.iter().skip(MOST_NAMED).map(|(_, count)| count).sum();
+        let others: usize = counts.iter().skip(MOST_NAMED).map(|(_, count)| count).sum();
         let named = counts.iter().take(MOST_NAMED).map(|&(service, count)| match service {
             Some(service) => format!("{} of {service}", counted(count, "task")),
             None => counted(count, "standalone task"),

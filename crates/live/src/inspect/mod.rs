@@ -18,7 +18,7 @@ use plimsoll_check::Outcome;
 use plimsoll_cloud::ecs::Metric;
 use plimsoll_cloud::{Cloud, Settings};
 use plimsoll_model::stack::Stack;
-use plimsoll_model::{ClusterName, Diagnostic, GroupName, ProviderName, Rate, Region};
+use plimsoll_model::{ClusterName, Diagnostic, GroupName, ProviderName, Rate, Region, counted};
 use serde::{Serialize, Serializer};
 
 pub use self::instances::{Holder, InstanceReport};
@@ -152,8 +152,4 @@ impl<'a> Inspector<'a> {
     fn is_managed(&self, provider: &ProviderName) -> bool {
         self.view.providers.get(provider).is_some_and(|it| it.settings.managed_instances_provider.is_some())
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

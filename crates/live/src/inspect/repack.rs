@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use plimsoll_cloud::ecs::Metric;
 use plimsoll_model::scaling::PolicyType;
-use plimsoll_model::{ProviderName, Rate};
+use plimsoll_model::{ProviderName, Rate, counted};
 use plimsoll_planner::{Kept, Status};
 use plimsoll_sim::Hindrances;
 
+use super::Inspector;
 use super::rehearsal::rehearse;
-use super::{Inspector, counted};
 use crate::snapshot::Mirror;
 use crate::view::InstanceId;
 

@@ -17,7 +17,9 @@ use std::sync::Arc;
 
 use aws_sdk_autoscaling::types::AutoScalingGroup;
 use plimsoll_model::ecs::{self, CapacityProvider, Cluster, Port, Shape, TaskDefinition};
-use plimsoll_model::{GroupName, ProviderName, Purchase, Resources, Seconds, ServiceName, Time, TypeName, Zone};
+use plimsoll_model::{
+    GroupName, ProviderName, Purchase, Resources, Seconds, ServiceName, Time, TypeName, Zone, last_part,
+};
 use serde_json::Value;
 
 pub use self::doubts::Doubt;
@@ -296,9 +298,4 @@ pub struct Definition {
     pub shape: Arc<Shape>,
     /// As ECS describes it, with only the fields that bear on capacity.
     pub document: Value,
-}
-
-/// The name or id at the end of an ARN.
-pub fn last_part(arn: &str) -> &str {
-    arn.rsplit('/').next().unwrap_or(arn)
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use aws_sdk_ecs::types::ServiceField;
-use plimsoll_model::{ServiceName, ecs};
+use plimsoll_model::{ServiceName, ecs, last_part};
 use serde_json::{Value, json};
 
 use super::reader::PAGE;
-use super::{Doubt, Reader, Service, last_part};
+use super::{Doubt, Reader, Service};
 use crate::aws::replies;
 use crate::json::{count, items, listed, remove, text};
 use crate::{Aws, Result};

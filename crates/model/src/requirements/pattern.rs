@@ -19,10 +19,6 @@ impl TypePattern {
         &self.0
     }
 
-    pub fn has_wildcard(&self) -> bool {
-        self.0.contains('*')
-    }
-
     /// Whether the pattern covers the whole of `name`. Case matters.
     pub fn matches(&self, name: &str) -> bool {
         let Some((prefix, tail)) = self.0.split_once('*') else { return self.0 == name };
