@@ -131,6 +131,7 @@ Resources:
               - autoscaling:DescribeLaunchConfigurations
               - autoscaling:DescribeLifecycleHooks
               - autoscaling:DescribePolicies
+              - autoscaling:DescribeScalingActivities
               - autoscaling:DescribeScheduledActions
               - cloudwatch:DescribeAlarms
               - ec2:DescribeImages
@@ -144,6 +145,8 @@ Resources:
               - ecs:DescribeCapacityProviders
               - ecs:DescribeTaskDefinition
               - ecs:ListAccountSettings
+              # Never called, but ECS may ask for it when a description is to include tags.
+              - ecs:ListTagsForResource
             Resource: "*"
 
   RemovePolicy:

@@ -79,6 +79,11 @@ impl Error {
         self.code.as_deref() == Some(code)
     }
 
+    /// Whether Auto Scaling turned the call away because of something else that it is doing.
+    pub fn is_busy(&self) -> bool {
+        self.is("ScalingActivityInProgress") || self.is("ResourceContention")
+    }
+
     /// Whether the same call may well succeed in a moment.
     pub fn is_transient(&self) -> bool {
         matches!(self.kind, ErrorKind::Unreachable | ErrorKind::NoAnswer | ErrorKind::Throttled)

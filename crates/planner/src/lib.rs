@@ -17,7 +17,7 @@ mod testing;
 pub use action::*;
 pub use bin::Bin;
 pub use karpenter::Karpenter;
-pub use own::{Mode, Planner};
+pub use own::{BOOT_LIMIT, Mode, Planner};
 pub use snapshot::*;
 
 /// A policy for one provider. Its state is only its memory of earlier snapshots.

@@ -5,6 +5,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
 
+/// The workspace's folder.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("a crate is two folders below the workspace")
+}
+
 /// The path of `relative` in the folder of third-party test data, `shared`, which lies beside the workspace.
 ///
 /// Where that folder is absent, this says that the calling test is skipped and returns `None`.
@@ -13,7 +18,7 @@ use std::thread;
 ///
 /// If the folder is there and lacks `relative`, or if it is absent when `CI` is `true`.
 pub fn shared(relative: &str) -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(3).unwrap_or(Path::new("/")).join("shared");
+    let folder = root().with_file_name("shared");
     let path = folder.join(relative);
     if path.exists() {
         return Some(path);

@@ -28,7 +28,7 @@ impl Aws {
         let mut back_off = retries.map_or(Duration::ZERO, |retries| retries.initial_backoff());
         for _ in 1..retries.map_or(1, |retries| retries.max_attempts()) {
             match self.attempt(&call, operation, &request).await {
-                Err(error) if error.is_transient() => self.clock.pause(back_off).await,
+                Err(error) if error.is_transient() => self.clock.pause(jittered(back_off)).await,
                 outcome => return outcome,
             }
             back_off = (back_off * 2).min(retries.map_or(Duration::ZERO, |retries| retries.max_backoff()));
@@ -108,4 +108,9 @@ impl Aws {
             format!("https://{service}{}.{}.{domain}", if is_fips { "-fips" } else { "" }, self.region)
         })
     }
+}
+
+/// Between half and all of it, so that clients that failed together do not come back together.
+fn jittered(back_off: Duration) -> Duration {
+    back_off * (50 + (crate::random() % 51) as u32) / 100
 }

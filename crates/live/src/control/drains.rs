@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use plimsoll_model::Time;
+use plimsoll_model::{Seconds, Time};
 use plimsoll_planner::{Action, InstanceKey, Reason, Snapshot, Status};
 
 use super::event::Caution;
@@ -13,6 +13,8 @@ use crate::{Result, View};
 
 /// With more, the read of the first would be stale by the time that they are drained.
 const MOST_A_CYCLE: usize = 20;
+/// Under throttling, no further instance is read after this long, and none is drained after twice that.
+const READING_TIME: Seconds = Seconds(20);
 
 /// The planner asks for each drain once, so one that has to wait is kept here until it is done or called off.
 #[derive(Default)]
@@ -40,7 +42,11 @@ impl Drains {
         let snapshot = hands.mirror.snapshot();
         self.waiting.retain(|&key, _| snapshot.instance(key).is_some_and(|instance| instance.status == Status::Active));
         let (mut cleared, mut hosts) = (Vec::new(), Vec::new());
+        let began = hands.clock.now();
         for (key, reason) in self.due(hands) {
+            if hands.clock.now() - began > READING_TIME {
+                break;
+            }
             let Some((id, host)) = hands.host_of(key) else { continue };
             // One that cannot be read holds up no other.
             let Ok(reading) = hands.reader.read_host(&host).await.inspect_err(|error| hands.voice.fail(error)) else {
@@ -55,9 +61,13 @@ impl Drains {
                 hosts.push((id, host));
             }
         }
-        if !hosts.is_empty() {
-            hands.custody.drain(&hosts).await?;
+        if hands.clock.now() - began > READING_TIME + READING_TIME {
+            hands
+                .voice
+                .withhold(None, Caution::UnsoundRead { doubts: vec!["the instances took too long to read".into()] });
+            return Ok(());
         }
+        hands.custody.drain(&hosts).await?;
         for (key, reason) in cleared {
             self.waiting.remove(&key);
             hands.voice.decide(Action::Drain(key), reason, hands.mirror);

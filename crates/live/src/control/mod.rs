@@ -71,9 +71,22 @@ pub async fn run(aws: &Aws, settings: &Settings) -> Result<(), Errors> {
 pub async fn hand_back(aws: &Aws, cluster: &str, providers: &[ProviderName], table: &str) -> Result<(), Errors> {
     let mut reader = Reader::new(aws, cluster);
     let chosen = chosen(reader.read_outline().await?, providers)?;
+    hand_back_each(aws, chosen.iter().map(|(provider, group)| (Some(provider), group)), table).await
+}
+
+/// The same for a group that need no longer have a provider.
+pub async fn hand_back_group(aws: &Aws, group: &GroupName, table: &str) -> Result<(), Errors> {
+    hand_back_each(aws, [(None, group)], table).await
+}
+
+async fn hand_back_each(
+    aws: &Aws,
+    groups: impl IntoIterator<Item = (Option<&ProviderName>, &GroupName)>,
+    table: &str,
+) -> Result<(), Errors> {
     let (telemetry, mut errors) = (Telemetry::new(&aws.clock), Vec::new());
-    for (provider, group) in &chosen {
-        let log = Log { telemetry: &telemetry, mode: "hand-back", provider: Some(provider) };
+    for (provider, group) in groups {
+        let log = Log { telemetry: &telemetry, mode: "hand-back", provider };
         match custody::hand_back(aws, table, group).await {
             Ok(notes) => notes.iter().for_each(|note| log.write(note, &note.to_string())),
             Err(error) => errors.push(error.into()),

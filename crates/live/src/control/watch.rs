@@ -66,9 +66,7 @@ pub struct Refusals {
 
 impl Refusals {
     pub fn alarm(&mut self, error: Option<&Error>, now: Time) -> Option<Alarm> {
-        let is_refusal =
-            error.is_some_and(|error| error.is("ScalingActivityInProgress") || error.is("ResourceContention"));
-        self.since = is_refusal.then(|| self.since.unwrap_or(now));
+        self.since = error.is_some_and(Error::is_busy).then(|| self.since.unwrap_or(now));
         self.since.filter(|&since| now - since >= LONGEST_REFUSAL).map(|_| Alarm::SteeringRefused)
     }
 }
@@ -194,5 +192,36 @@ impl fmt::Display for Alarm {
             Self::LaunchesFail { error } => write!(f, "Launches keep failing, so assumption A3 may be false: {error}"),
             Self::InstancesDoNotJoin => f.write_str("Two instances in a row did not join the provider."),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ErrorKind;
+
+    fn after(launches: impl IntoIterator<Item = Launch>) -> Option<Alarm> {
+        let mut watch = Watch::default();
+        launches.into_iter().for_each(|launch| watch.saw_launch(launch));
+        watch.alarm
+    }
+
+    #[test]
+    fn two_launches_of_another_type_or_three_failures_raise_an_alarm_if_they_are_in_a_row() {
+        use Launch::{AsAsked, OtherType};
+        let failed = || Launch::Failed("no".into());
+        assert_eq!(after([OtherType, AsAsked, OtherType]), None);
+        assert_eq!(after([OtherType, OtherType, AsAsked]), Some(Alarm::SteeringIgnored));
+        assert_eq!(after([failed(), failed(), AsAsked, failed()]), None);
+        assert_eq!(after([failed(), failed(), failed()]), Some(Alarm::LaunchesFail { error: "no".into() }));
+    }
+
+    #[test]
+    fn a_group_has_to_be_busy_for_a_minute_without_a_break() {
+        let busy = Error { code: Some("ScalingActivityInProgress".into()), ..Error::new(ErrorKind::Rejected, "busy") };
+        let mut refusals = Refusals::default();
+        let alarms = [(0, true), (50, false), (60, true), (119, true), (120, true)]
+            .map(|(time, is_busy)| refusals.alarm(is_busy.then_some(&busy), Time(time)).is_some());
+        assert_eq!(alarms, [false, false, false, false, true]);
     }
 }

@@ -14,6 +14,8 @@ use crate::{Error, ErrorKind, Result};
 const REPEAT_WITHIN: Seconds = Seconds::minutes(2);
 /// How long a group has to launch what its desired capacity was raised for.
 const RAISE_WITHIN: Seconds = Seconds(45);
+/// A raise that has neither shown nor failed by then is left to the group.
+const RAISE_OPEN_FOR: Seconds = Seconds::minutes(3);
 /// For this long a read that shows a narrowing which has been undone is taken to be stale, and not to be an edit.
 const STALE_WITHIN: Seconds = Seconds(30);
 
@@ -23,8 +25,6 @@ pub struct Launched {
     pub instances: Vec<Bought>,
     /// AWS's codes.
     pub errors: Vec<String>,
-    /// By how much the desired capacity was raised instead.
-    pub raised: u32,
 }
 
 impl Launched {
@@ -43,7 +43,6 @@ impl Launched {
         Self {
             instances: pools.flat_map(|pool| list(pool, "InstanceIds").map(move |id| bought(pool, id))).collect(),
             errors: list(reply, "Errors").map(|error| text(&error["ErrorCode"])).collect(),
-            raised: 0,
         }
     }
 }
@@ -170,7 +169,7 @@ impl Custody {
         let pending = Pending::Raise { order: Order { count: raised, ..order }, to, at };
         self.hold.record(|ledger| ledger.pending = Some(pending)).await?;
         self.hold.set_desired(to).await?;
-        Ok(Launched { raised, ..Launched::default() })
+        Ok(Launched::default())
     }
 }
 
@@ -200,24 +199,36 @@ impl Hold {
         if resting != current {
             self.set_source(&resting).await?;
         } else if current == before {
-            // Either the narrowing was refused, as this may be too, or the read is stale.
-            unless_rejected(self.set_source(&resting).await)?;
+            // Either the narrowing was refused or the read is stale. Only a refusal that will last ends the attempts.
+            match self.set_source(&resting).await {
+                Err(error) if error.is_busy() => return Err(error),
+                outcome => unless_rejected(outcome)?,
+            }
         }
         self.last_undone = (self.taken()?.steered_to.clone(), self.now());
         self.record(|ledger| ledger.steered_to.clear()).await
     }
 
-    /// Closes a raise that the group has met or has had its time for. What it has not launched is taken back, or it
-    /// would keep trying.
+    /// Closes a raise that the group has met or has had its time for. What it has failed to launch is taken back, or
+    /// it would keep trying. That takes more than a read without the instances: if they were there after all, the group
+    /// would terminate others of its own choice.
     pub async fn settle_raise(&mut self, at_once: bool) -> Result<Option<TypeName>> {
         let Some(Pending::Raise { order, to, at }) = self.taken()?.pending.clone() else { return Ok(None) };
         let group = self.with_members().await?;
-        let lowered = ledger::lowered(to, order.count, group.desired, size_of(&group).max(group.min_size));
-        if let Some(lowered) = lowered {
-            if !at_once && self.now() - at < RAISE_WITHIN {
+        let lowered_to = |reached: u32| ledger::lowered(to, order.count, group.desired, reached.max(group.min_size));
+        let (age, mut lowered) = (self.now() - at, lowered_to(size_of(&group)));
+        if lowered.is_some() {
+            if !at_once && age < RAISE_WITHIN {
                 return Ok(None);
             }
-            self.set_desired(lowered).await?;
+            let attempts = self.launches_since(at).await?;
+            let reached = size_of(&group).max(to.saturating_sub(order.count) + attempts.not_failed);
+            lowered = lowered_to(reached).filter(|_| attempts.failed > 0);
+            match lowered {
+                Some(lowered) => self.set_desired(lowered).await?,
+                None if !at_once && age < RAISE_OPEN_FOR => return Ok(None),
+                None => {}
+            }
         }
         self.record(|ledger| ledger.pending = None).await?;
         Ok(lowered.map(|_| order.instance_type))

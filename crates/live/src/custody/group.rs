@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use aws_sdk_autoscaling::types::ScalingActivityStatusCode as Status;
 use plimsoll_model::group::Process;
-use plimsoll_model::{GroupName, Seconds};
+use plimsoll_model::{GroupName, Seconds, Time};
 use plimsoll_sim::Hindrances;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -56,6 +57,13 @@ impl Settings {
     }
 }
 
+/// A group's attempts to launch an instance.
+pub struct Attempts {
+    pub failed: u32,
+    /// Done or under way.
+    pub not_failed: u32,
+}
+
 fn undescribed(group: &GroupName) -> Error {
     Error::new(ErrorKind::Rejected, format!("Auto Scaling shows no group `{group}`"))
 }
@@ -76,11 +84,24 @@ impl Hold {
         Settings::read(self.aws(), self.group()).await
     }
 
+    /// From the first page of the group's activities, which has the newest.
+    pub async fn launches_since(&self, since: Time) -> Result<Attempts> {
+        let request =
+            self.aws().auto_scaling.describe_scaling_activities().auto_scaling_group_name(self.group().as_str());
+        let reply = request.send().await?;
+        let launches = reply.activities().iter().filter(|it| {
+            it.start_time().is_some_and(|start| start.secs() >= since.0 as i64)
+                && it.description().is_some_and(|text| text.starts_with("Launching"))
+        });
+        let (failed, others): (Vec<_>, Vec<_>) =
+            launches.partition(|it| matches!(it.status_code(), Some(Status::Failed | Status::Cancelled)));
+        Ok(Attempts { failed: failed.len() as u32, not_failed: others.len() as u32 })
+    }
+
     pub async fn set_source(&mut self, source: &Source) -> Result<()> {
-        let is_busy = |error: &Error| error.is("ScalingActivityInProgress") || error.is("ResourceContention");
         for attempt in 1..UPDATE_ATTEMPTS {
             match self.change("UpdateAutoScalingGroup", source.update(self.group())).await {
-                Err(error) if is_busy(&error) => self.aws().clock.sleep(Seconds(attempt)).await,
+                Err(error) if error.is_busy() => self.aws().clock.sleep(Seconds(attempt)).await,
                 updated => return updated.map(drop),
             }
         }

@@ -1,6 +1,5 @@
 //! One copy's lease on a group, with the ledger that comes with it. Every write to the group passes its fence.
 
-use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use plimsoll_model::{GroupName, Time, TypeName};
@@ -155,7 +154,6 @@ impl Hold {
     }
 }
 
-/// Different on every call, in every process.
 pub fn nonce() -> String {
-    format!("{:016x}", RandomState::new().hash_one(0))
+    format!("{:016x}", crate::random())
 }

@@ -265,6 +265,12 @@ impl Custody {
     /// Each step can be undone from what the ones before it stored.
     async fn take_over(&mut self) -> Result<()> {
         let settings = self.hold.settings().await?;
+        // A list of types may name several templates. A role that lacks one could narrow it, and never restore it.
+        if self.terms.mode == Mode::Own && !matches!(settings.source, Source::LaunchConfigurationName(_)) {
+            unless_rejected(
+                self.hold.change("UpdateAutoScalingGroup", settings.source.update(&self.terms.group)).await,
+            )?;
+        }
         let suspended = &halted_in(self.terms.mode) - &settings.suspended;
         let deadline = self.now() + timer::LEAD;
         let timer = self.terms.timer().map(|timer| Armed { schedule_group: timer.group.clone(), deadline });

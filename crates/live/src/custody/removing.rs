@@ -97,7 +97,14 @@ impl Hold {
             self.aws().ecs.update_container_instances_state().cluster(self.taken()?.cluster.as_str()).status(status);
         for hosts in hosts.chunks(HOSTS_A_CALL) {
             let hosts = hosts.iter().map(HostId::to_string).collect();
-            self.fenced(call.clone().set_container_instances(Some(hosts)).send()).await?;
+            let reply = self.fenced(call.clone().set_container_instances(Some(hosts)).send()).await?;
+            let mut reasons = reply.failures().iter().filter_map(|failure| Some((failure.arn()?, failure.reason()?)));
+            if let Some((host, reason)) = reasons.find(|(_, reason)| !["MISSING", "INACTIVE"].contains(reason)) {
+                return Err(Error::new(
+                    ErrorKind::NoAnswer,
+                    format!("ECS did not change the status of {host}: {reason}"),
+                ));
+            }
         }
         Ok(())
     }

@@ -1,15 +1,13 @@
 //! The snapshot's instances.
 
 use plimsoll_model::{Resources, Seconds, Time, TypeName, Zone};
-use plimsoll_planner::{Instance, InstanceKey, OfferId, Status, Task, ZoneId};
+use plimsoll_planner::{BOOT_LIMIT, Instance, InstanceKey, OfferId, Status, Task, ZoneId};
 
 use super::{Mirror, is_exempt};
 use crate::view::{self, Group, Host, HostStatus, InstanceId, Member, Phase, TaskId, View};
 
 /// For this long reads may disagree about a new instance, and it counts as on its way.
 const SETTLING: Seconds = Seconds::MINUTE;
-/// An instance that is first seen at this age and has not joined was never meant to, for all that can be told.
-const BOOT_LIMIT: Seconds = Seconds::minutes(10);
 
 /// What the snapshot has no place for.
 pub struct Tracked {
@@ -51,7 +49,10 @@ impl Mirror {
         let launched = |id| view.instances.get(id).and_then(|it| it.machine.as_ref()).map_or(now, |it| it.launched);
         let mut newcomers = Vec::from_iter(group.members.iter().filter(|(id, _)| !self.keys.contains_key(*id)));
         newcomers.sort_by_key(|(id, _)| launched(*id));
+        let joined = group.members.iter().filter(|(id, _)| view.host_of(id).is_some());
+        self.known_to_join.extend(joined.map(|(_, member)| member.made_from.clone()));
         for (id, member) in newcomers {
+            // One that is first seen late and has not joined was never meant to, for all that can be told.
             let is_ours = view
                 .host_of(id)
                 .map_or(now - launched(id) < BOOT_LIMIT && !self.left_out.contains(id), |host| self.is_ours(host));
@@ -135,7 +136,9 @@ impl Mirror {
             None if view.is_whole() => return false,
             None => return true,
         };
-        let is_stuck = tracked.is_exempt && now - instance.launched >= BOOT_LIMIT;
+        // A new version of the template may have sent it to another cluster, where it runs tasks that are not seen here.
+        let may_be_elsewhere = !self.known_to_join.is_empty() && !self.known_to_join.contains(&member.made_from);
+        let is_stuck = (tracked.is_exempt || may_be_elsewhere) && now - instance.launched >= BOOT_LIMIT;
         let serves_another =
             joined.is_none() && (is_stuck || host.is_some_and(|host| !self.is_ours(host) && host.task_count > 0));
         !is_set_aside(member) && !serves_another

@@ -37,6 +37,8 @@ pub struct Mirror {
     next_key: u32,
     /// Members of the group that are not the planner's to judge, such as those in another cluster.
     left_out: BTreeSet<InstanceId>,
+    /// What the members that have been seen in this cluster were made from.
+    known_to_join: BTreeSet<String>,
 }
 
 impl Mirror {
@@ -51,9 +53,10 @@ impl Mirror {
         let market = Market::new(stack, catalog, provider, types)?;
         let snapshot =
             Snapshot::empty(view.read_at, market.shelf.purchase(), market.shelf.zones.clone(), market.offers());
-        let (kinds, exemption, keys, tracked, next_key, left_out) = Default::default();
+        let (kinds, exemption, keys, tracked, next_key, left_out, known_to_join) = Default::default();
         let provider = provider.clone();
-        let mut mirror = Self { snapshot, provider, market, kinds, exemption, keys, tracked, next_key, left_out };
+        let mut mirror =
+            Self { snapshot, provider, market, kinds, exemption, keys, tracked, next_key, left_out, known_to_join };
         mirror.refresh(view);
         Ok(mirror)
     }

@@ -134,13 +134,12 @@ struct Insisted {
 
 /// Repeats a call for as long as the group is busy.
 async fn insist(scratch: &mut Scratch<'_>, call: impl AsyncFn(&Scratch) -> Result<Value>) -> Result<Insisted> {
-    let is_busy = |error: &Error| error.is("ScalingActivityInProgress") || error.is("ResourceContention");
     let refusal = match call(scratch).await {
-        Err(error) if is_busy(&error) => error,
+        Err(error) if error.is_busy() => error,
         outcome => return Ok(Insisted { reply: outcome?, refusal: None }),
     };
     let again = async |scratch: &Scratch| match call(scratch).await {
-        Err(error) if is_busy(&error) => Ok(None),
+        Err(error) if error.is_busy() => Ok(None),
         outcome => outcome.map(Some),
     };
     let reply = scratch.wait(PATIENCE, again).await?.ok_or_else(|| refusal.clone())?;

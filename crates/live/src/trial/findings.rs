@@ -67,13 +67,14 @@ impl Findings {
     pub(super) fn time(&mut self, measure: Measure, measured_s: Seconds) {
         let Assumptions { ec2, ecs, .. } = Assumptions::default();
         let boot = |factor: f64| Seconds((ec2.boot.0 as f64 * factor) as u64);
-        let low_alarm = Seconds::minutes(Decision::LOW_DATAPOINTS.into()) + ecs.task_stop;
+        let low_alarm = Seconds::minutes(Decision::LOW_DATAPOINTS.into());
         // The metric has a datapoint each minute, and the first may come at once.
         let (model_min_s, model_max_s) = match measure {
             Measure::ScaleOut => (Seconds::ZERO, Seconds::MINUTE),
             Measure::Boot => (boot(1.0 / ec2.boot_spread), boot(ec2.boot_spread)),
             Measure::TaskStart => (ecs.task_start, ecs.task_start),
-            Measure::ScaleIn => (low_alarm - Seconds::MINUTE, low_alarm),
+            // A task that is still starting stops at once.
+            Measure::ScaleIn => (low_alarm - Seconds::MINUTE, low_alarm + ecs.task_stop),
         };
         self.timings.push(Timing { measure, measured_s, model_min_s, model_max_s });
     }

@@ -1,7 +1,6 @@
 //! What a trial will make, and what that can cost. Making a plan changes nothing.
 
 use std::fmt;
-use std::hash::{BuildHasher, RandomState};
 use std::str::FromStr;
 
 use plimsoll_catalog::Catalog;
@@ -22,7 +21,7 @@ impl Name {
     const PREFIX: &str = "plimsoll-trial-";
 
     fn random() -> Self {
-        Self(format!("{}{:016x}", Self::PREFIX, RandomState::new().hash_one(0)))
+        Self(format!("{}{:016x}", Self::PREFIX, crate::random()))
     }
 }
 

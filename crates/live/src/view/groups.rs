@@ -64,6 +64,10 @@ fn member(instance: &Instance) -> (InstanceId, Member) {
         zone: instance.availability_zone().unwrap_or_default().into(),
         lifecycle: instance.lifecycle_state().map(ToString::to_string).unwrap_or_default(),
         is_protected: instance.protected_from_scale_in() == Some(true),
+        made_from: match instance.launch_template() {
+            Some(it) => [it.launch_template_id(), it.version()].map(Option::unwrap_or_default).join(":"),
+            None => instance.launch_configuration_name().unwrap_or_default().to_owned(),
+        },
     };
     (instance.instance_id().unwrap_or_default().into(), member)
 }

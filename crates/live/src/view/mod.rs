@@ -185,6 +185,8 @@ pub struct Member {
     pub lifecycle: String,
     /// From scale-in.
     pub is_protected: bool,
+    /// The launch template and its version, or the launch configuration.
+    pub made_from: String,
 }
 
 impl Member {
@@ -284,7 +286,6 @@ pub struct Service {
     pub settings: ecs::Service,
     pub desired: u32,
     pub running: u32,
-    pub pending: u32,
     pub is_deploying: bool,
     pub subnets: Vec<String>,
     pub tags: Tags,

@@ -69,7 +69,6 @@ impl Reader {
             settings,
             desired: count(&document["desiredCount"]),
             running: count(&document["runningCount"]),
-            pending: count(&document["pendingCount"]),
             is_deploying,
             subnets: subnets.iter().map(|subnet| text(subnet).into()).collect(),
             tags: items(&document["tags"])

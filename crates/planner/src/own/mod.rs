@@ -24,7 +24,7 @@ use self::patience::Patience;
 use self::scale_out::Shortage;
 use crate::{Action, Bin, Controller, Instance, InstanceKey, Kept, OfferId, Plan, Reason, Snapshot, Status};
 
-const BOOT_LIMIT: Seconds = Seconds::minutes(10);
+pub const BOOT_LIMIT: Seconds = Seconds::minutes(10);
 const SPOT_REVALUATION: Seconds = Seconds::minutes(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -17,9 +17,9 @@ use crate::output_file::OutputFile;
 /// Run the planner on a real cluster, and log each decision as a line of JSON
 #[derive(Args)]
 #[command(after_help = "\
-Example:
-  plimsoll run --cluster prod --record week.yaml
-  plimsoll run --cluster prod --mode assist --table plimsoll
+Examples:
+  plimsoll run --cluster shop --record week.yaml
+  plimsoll run --cluster shop --mode assist --table plimsoll
 
 It has been tested against `plimsoll serve`, and never against AWS. Read docs/operating.md before you let it act.")]
 pub struct Run {
@@ -46,6 +46,10 @@ pub struct Run {
     /// Give the groups back to managed scaling, whichever copy has them, and exit
     #[arg(long, conflicts_with_all = ["once", "stop_after", "record", "listen"])]
     hand_back: bool,
+
+    /// The Auto Scaling group to hand back, if it is no longer that of a provider of the cluster
+    #[arg(long, value_name = "NAME", requires = "hand_back", conflicts_with = "providers")]
+    group: Option<String>,
 
     /// Save the workload as a scenario for `simulate`, every 10 minutes and at the end
     #[arg(long, value_name = "FILE")]
@@ -91,11 +95,11 @@ struct Safeguards {
     timer_group: String,
 
     /// Launch nothing that takes a provider's fleet above this price
-    #[arg(long, value_name = "DOLLARS", value_parser = rate)]
+    #[arg(long, value_name = "USD", value_parser = rate)]
     max_usd_per_hour: Option<Rate>,
 
     /// Move the tasks of at most this many of a provider's instances at once
-    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_draining: Option<u32>,
 }
 
@@ -127,7 +131,10 @@ impl Run {
     pub fn run(self) -> Result<(), Errors> {
         if self.hand_back {
             let table = self.safeguards.table("--hand-back")?;
-            return self.live.run(async |aws| control::hand_back(&aws, &self.cluster, &self.providers, &table).await);
+            return self.live.run(async |aws| match self.group {
+                Some(group) => control::hand_back_group(&aws, &group.into(), &table).await,
+                None => control::hand_back(&aws, &self.cluster, &self.providers, &table).await,
+            });
         }
         // An unwritable file is better found now than after hours of recording.
         self.record.as_ref().map(|path| OutputFile::create(path, &[])).transpose()?;

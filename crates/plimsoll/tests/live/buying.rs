@@ -83,7 +83,6 @@ fn a_quota_error_pauses_every_pool_for_three_minutes() {
     assert_eq!(texts(&world.group(), "DesiredCapacity"), ["1"]);
 }
 
-/// `serve` gives no stale reads of a group, so the test puts the narrowing back as one would show it.
 #[test]
 fn a_narrowing_that_shows_just_after_it_was_undone_is_taken_for_an_edit_only_if_it_lasts() {
     let Some(world) = world() else { return };
@@ -108,4 +107,39 @@ fn a_type_of_a_family_that_the_group_gains_later_can_be_bought() {
     );
     world.service("web", 512, 1024, 1);
     assert!(world.passes_until(40, || world.instance_types() == ["r6i.large"]), "{}", controller.stdout());
+}
+
+#[test]
+fn a_raise_is_not_taken_back_on_a_read_that_does_not_show_its_instance_yet() {
+    for is_stopped in [false, true] {
+        let Some(world) = world() else { return };
+        let controller = started(&world, "own");
+        world.spoil(json!({"kind": "denied", "actions": ["autoscaling:LaunchInstances"]}));
+        // The group has not begun to launch, or its reads have not caught up.
+        world.on_group("SuspendProcesses", "ScalingProcesses.member.1=Launch");
+        world.service("web", 512, 1024, 1);
+        assert!(
+            world.passes_until(40, || texts(&world.group(), "DesiredCapacity") == ["1"]),
+            "{}",
+            controller.stdout()
+        );
+        if is_stopped {
+            world.stop(controller).text();
+        }
+        for _ in 0..10 {
+            world.pass(10);
+            assert_ne!(texts(&world.group(), "DesiredCapacity"), ["0"]);
+        }
+        assert_eq!(world.writes().iter().filter(|it| it.ends_with("SetDesiredCapacity")).count(), 2, "with the probe");
+    }
+}
+
+#[test]
+fn a_group_whose_own_types_could_not_be_restored_is_not_taken() {
+    let Some(world) = world() else { return };
+    // The first is the probe, which names no template.
+    world.spoil(json!({"kind": "denied", "actions": ["autoscaling:UpdateAutoScalingGroup"], "after": 1}));
+    let controller = started(&world, "own");
+    assert_eq!((count(&controller.lines(), "took_over"), world.suspended()), (0, vec![]), "{}", controller.stdout());
+    assert!(controller.stdout().contains("UpdateAutoScalingGroup"));
 }

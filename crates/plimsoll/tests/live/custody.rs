@@ -56,7 +56,7 @@ fn the_ledger_and_the_timer_come_before_the_suspension_and_sigterm_resumes_only_
     let made = Vec::from_iter(made.map(|call| call.action));
     let suspension = made.iter().position(|action| action == "autoscaling:SuspendProcesses").unwrap();
     let (write, arm) = ("dynamodb:UpdateItem", "scheduler:CreateSchedule");
-    assert_eq!(made[suspension - 4..suspension], [write, write, arm, arm]);
+    assert_eq!(made[suspension - 5..suspension], [write, "autoscaling:UpdateAutoScalingGroup", write, arm, arm]);
 
     assert_eq!(count(&world.stop(controller).lines(), "handed_back"), 1);
     assert_eq!(world.group_settings(), before);
@@ -196,7 +196,7 @@ fn a_death_after_any_write_of_a_purchase_leaves_one_instance_and_the_groups_own_
         let first = started(&world, "own");
         world.spoil(json!({"kind": "denied", "writes": true, "after": writes}));
         world.service("web", 512, 1024, 1);
-        world.pass(16);
+        world.pass(20);
         drop(first);
         let was_finished = world.instance_types().len() == 1 && world.group_settings()[..4] == before[..4];
         world.mend();

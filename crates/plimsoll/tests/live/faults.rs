@@ -197,6 +197,13 @@ fn stale_reads_buy_nothing_twice_and_do_not_remove_an_instance_from_under_a_new_
 }
 
 #[test]
+fn stale_reads_of_the_group_lose_neither_its_types_nor_an_instance() {
+    grow_and_shrink("own", |story, _| {
+        story.spoil(json!({"kind": "stale_read", "actions": ["autoscaling:*"]}), 90, 150)
+    });
+}
+
+#[test]
 fn partial_reads_remove_nothing_that_is_in_use() {
     let reads = ["ecs:ListTasks", "ecs:DescribeTasks", "ecs:ListContainerInstances", "ecs:DescribeContainerInstances"];
     let others = ["ecs:GetTaskProtection", "ecs:ListServices", "ecs:DescribeServices", "ec2:DescribeInstances"];
@@ -207,7 +214,7 @@ fn partial_reads_remove_nothing_that_is_in_use() {
             story.world.pass(25);
             story.world.mend();
         }
-        story.spoil(json!({"kind": "partial_read", "actions": ["ecs:*", "ec2:*"]}), 30, 60);
+        story.spoil(json!({"kind": "partial_read", "actions": ["ecs:*", "ec2:*", "autoscaling:*"]}), 30, 60);
     });
 }
 
@@ -435,4 +442,15 @@ fn with_a3_false_it_hands_back_and_the_tasks_run() {
     story.world.scale("web", 7);
     hands_back(&mut story, "A3");
     assert_eq!(story.world.running("web"), 7);
+}
+
+#[test]
+fn a_stale_read_does_not_hide_that_a_busy_group_is_still_narrowed() {
+    let Some(mut story) = Story::open("--falsify a3", FLEET, "own", 1) else { return };
+    story.world.pass(300);
+    story.start_controller();
+    story.world.pass(5);
+    story.world.spoil(json!({"kind": "stale_read", "actions": ["autoscaling:*"], "lasts": 25}));
+    story.world.scale("web", 7);
+    hands_back(&mut story, "A3");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{CLUSTER, Process, World, texts};
+use crate::harness::{CLUSTER, GROUP, Process, World, texts};
 
 fn withheld(controller: &Process, reason: &str) -> bool {
     controller.lines().iter().any(|line| line["kind"] == "withheld" && line["reason"]["type"] == reason)
@@ -115,4 +115,35 @@ fn an_instance_that_never_joins_is_removed() {
         controller.stdout()
     );
     assert_eq!(texts(&world.group(), "DesiredCapacity"), ["0"]);
+}
+
+#[test]
+fn a_member_that_a_new_template_sent_to_another_cluster_is_left_alone() {
+    let Some(world) = crate::custody::world() else { return };
+    world.service("web", 512, 1024, 1);
+    let controller = crate::custody::started(&world, "own");
+    assert!(world.passes_until(120, || world.running("web") == 1));
+    // Without user data an instance joins the cluster `default`.
+    world.ecs("CreateCluster", json!({}));
+    world.ec2("CreateLaunchTemplateVersion", "LaunchTemplateName=hosts&LaunchTemplateData.InstanceType=m5.large");
+    let second = "LaunchTemplate.LaunchTemplateName=hosts&LaunchTemplate.Version=2&DesiredCapacity=2";
+    world.on_group("UpdateAutoScalingGroup", second);
+    world.pass(120);
+    let task =
+        world.ecs("RunTask", json!({"taskDefinition": "web", "launchType": "EC2"}))["tasks"][0]["taskArn"].take();
+    world.pass(660);
+    let described = world.ecs("DescribeTasks", json!({"tasks": [task]}));
+    assert_eq!(described["tasks"][0]["lastStatus"], "RUNNING", "{}", controller.stdout());
+    assert_eq!(texts(&world.group(), "LifecycleState"), ["InService"; 2], "{}", controller.stdout());
+}
+
+#[test]
+fn a_group_that_has_lost_its_provider_can_be_handed_back_by_its_name() {
+    let Some(world) = crate::custody::world() else { return };
+    drop(crate::custody::started(&world, "assist"));
+    let none = json!({"cluster": CLUSTER, "capacityProviders": [], "defaultCapacityProviderStrategy": []});
+    world.ecs("PutClusterCapacityProviders", none);
+    assert_eq!(world.suspended(), ["AZRebalance"]);
+    world.run(&format!("run --cluster {CLUSTER} --hand-back --group {GROUP} --table {}", world.table())).text();
+    assert!(world.suspended().is_empty());
 }

@@ -28,12 +28,13 @@ pub async fn answer(site: &Site, head: &Parts, body: Bytes, admitted: Result<(),
         return None;
     }
     let outcome = match admitted.err().or_else(|| mishap?.refusal(&envelope)) {
-        None => route(site, &envelope, head, body).await,
+        None => route(site, &envelope, head, body.clone()).await,
         Some(fault) => Err(fault),
     };
     let id = site.next_request_id();
     let (response, outcome) = match outcome {
         Ok(Answer::Own(operation, mut output)) => {
+            site.mishaps.borrow_mut().age(&envelope, &body, mishap == Some(Kind::StaleRead), &mut output);
             if mishap == Some(Kind::PartialRead) {
                 mishaps::cut_short(operation, &mut output);
             }

@@ -1,5 +1,7 @@
 //! Faults that strike calls rather than resources, for testing a client.
 
+use std::collections::BTreeMap;
+
 use plimsoll_model::{Seconds, Time};
 use plimsoll_wire::{Envelope, Fault, Operation, Protocol, Shape};
 use serde::{Deserialize, Serialize};
@@ -7,6 +9,8 @@ use serde_json::{Value, json};
 
 /// Each call is held against them all.
 const MOST: usize = 100;
+/// The most requests whose replies are kept for stale reads.
+const MOST_KEPT: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -16,6 +20,8 @@ pub enum Kind {
     /// The call is neither carried out nor answered.
     Held,
     PartialRead,
+    /// The reply is the one that the same request got before.
+    StaleRead,
     ExpiredCredentials,
     Denied,
 }
@@ -52,6 +58,9 @@ struct Entry {
 #[derive(Default, Serialize)]
 pub struct Mishaps {
     faults: Vec<Entry>,
+    /// By operation and request.
+    #[serde(skip)]
+    replies: BTreeMap<(String, Vec<u8>), Value>,
 }
 
 impl Mishaps {
@@ -81,6 +90,19 @@ impl Mishaps {
         }
         kind
     }
+
+    /// Keeps a reply that a stale read may repeat, or if one has struck, puts the one that was kept in its place.
+    pub fn age(&mut self, call: &Envelope, request: &[u8], has_struck: bool, reply: &mut Value) {
+        if !self.faults.iter().any(|it| it.mishap.kind == Kind::StaleRead && it.mishap.matches(call)) {
+            return;
+        }
+        let (key, has_room) = ((call.operation.clone(), request.to_vec()), self.replies.len() < MOST_KEPT);
+        match self.replies.get_mut(&key) {
+            Some(kept) if has_struck => reply.clone_from(kept),
+            Some(kept) => kept.clone_from(reply),
+            None => self.replies.extend(has_room.then(|| (key, reply.clone()))),
+        }
+    }
 }
 
 impl Mishap {
@@ -91,7 +113,7 @@ impl Mishap {
         (self.actions.is_empty() || self.actions.iter().any(covers))
             && self.writes.is_none_or(|writes| writes != is_read(call))
             && (self.access_key.is_none() || self.access_key == call.access_key)
-            && (self.kind != Kind::PartialRead || is_read(call) && call.known().is_some())
+            && (!matches!(self.kind, Kind::PartialRead | Kind::StaleRead) || is_read(call) && call.known().is_some())
     }
 }
 
@@ -113,7 +135,7 @@ impl Kind {
             (Self::Denied, Protocol::Query) => ("AccessDenied", 403),
             (Self::Denied, Protocol::Rest) => ("AccessDeniedException", 403),
             (Self::Denied, _) => ("AccessDeniedException", 400),
-            (Self::LostReply | Self::Held | Self::PartialRead, _) => return None,
+            (Self::LostReply | Self::Held | Self::PartialRead | Self::StaleRead, _) => return None,
         };
         let message = match self {
             Self::Denied => format!("User is not authorized to perform: {}:{}", call.service, call.operation),

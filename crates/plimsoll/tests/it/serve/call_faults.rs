@@ -59,6 +59,17 @@ fn a_partial_read_loses_the_later_half_until_it_is_over() {
 }
 
 #[test]
+fn a_stale_read_repeats_the_last_reply_until_it_is_over() {
+    let server = Served::start("");
+    server.post("call-faults", json!({"kind": "stale_read", "after": 2, "times": 2})).json();
+    let counts = ["a", "b", "c", "d", "e"].map(|name| {
+        server.ecs("CreateCluster", json!({"clusterName": name}));
+        clusters(*server)
+    });
+    assert_eq!(counts, [1, 2, 2, 2, 5]);
+}
+
+#[test]
 fn each_service_refuses_credentials_in_its_own_words() {
     let server = Served::start("");
     for (kind, [ecs, auto_scaling, ec2]) in [

@@ -64,7 +64,7 @@ impl Moto {
 
 /// A program of the Python clients. `None` if it is not installed, unless `CI` is `true`.
 pub fn installed(name: &str) -> Option<PathBuf> {
-    let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/clients");
+    let default = || plimsoll_testkit::root().join("target/clients");
     let program = env::var_os("PLIMSOLL_CLIENTS").map_or_else(default, PathBuf::from).join("py/bin").join(name);
     if program.exists() {
         return Some(program);
