@@ -31,6 +31,7 @@ pub fn key(origin: &Origin, path: &str) -> String {
     match dialect {
         Dialect::Snake => field.to_owned(),
         Dialect::Kebab => field.replace('_', "-"),
+        Dialect::CloudFormation if field == "placement_strategy" => "PlacementStrategies".to_owned(),
         Dialect::CloudFormation => capitalised(field, 0),
         Dialect::Api if is_pascal() => capitalised(field, 0),
         _ => capitalised(field, 1),

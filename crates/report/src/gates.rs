@@ -4,7 +4,7 @@ use plimsoll_model::{Diagnostic, Usd};
 use plimsoll_sim::{Comparison, Gate, Run, Verdict};
 
 use crate::terminal::precisely;
-use crate::text::count;
+use crate::text::counted;
 
 /// An error for each gate that any run failed.
 pub fn failures(Comparison { runs, verdicts, .. }: &Comparison) -> Vec<Diagnostic> {
@@ -13,7 +13,7 @@ pub fn failures(Comparison { runs, verdicts, .. }: &Comparison) -> Vec<Diagnosti
     let error = |first: &Verdict| {
         let others = failed().filter(|other| other.gate == first.gate).count() as u64 - 1;
         let others =
-            if others == 0 { String::new() } else { format!("; {} failed it too", count(others, "other run")) };
+            if others == 0 { String::new() } else { format!("; {} failed it too", counted(others, "other run")) };
         Diagnostic::refused(why(first, runs) + &others)
     };
     firsts.map(error).collect()
@@ -27,7 +27,7 @@ pub(crate) fn why(&Verdict { gate, run, passed }: &Verdict, runs: &[Run]) -> Str
             format!("the cost, {cost}, {verb} --max-cost {limit}")
         }
         Gate::MaxWait(limit) if run.tasks.never_started > 0 => {
-            let tasks = count(run.tasks.never_started, "task");
+            let tasks = counted(run.tasks.never_started, "task");
             format!("{tasks} had not started when the run ended, which fails --max-wait {limit}")
         }
         Gate::MaxWait(limit) if run.tasks.started == 0 => {

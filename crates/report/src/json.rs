@@ -7,7 +7,7 @@ use plimsoll_model::{Diagnostic, Level, Usd};
 use plimsoll_sim::explain::Explanation;
 use plimsoll_sim::{
     AgainstReal, Amount, Bill, Blocker, Comparison, Gate, GroupRecord, InstanceRecord, LeftOut, NeverStarted, Part,
-    Provenance, ProviderRecord, ProviderRow, Run, ServiceRecord, Side, TaskCounts, Variant, Verdict,
+    Provenance, ProviderRecord, ProviderRow, Run, ServiceRecord, Side, TaskCounts, Variant, Verdict, Waits,
 };
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -101,8 +101,18 @@ fn run<'a>(run: &'a Run, first: &Run) -> RunView<'a> {
     }
 }
 
+pub(crate) fn task_counts(&TaskCounts { submitted, started, never_started, interrupted, moved }: &TaskCounts) -> Value {
+    json!({
+        "submitted": submitted, "started": started, "never_started": never_started,
+        "interrupted": interrupted, "moved": moved,
+    })
+}
+
+pub(crate) fn waits(Waits { mean, p50, p95, max }: &Waits) -> Value {
+    json!({"mean": mean, "p50": p50, "p95": p95, "max": max})
+}
+
 fn summary(run: &Run, first: &Run) -> Value {
-    let TaskCounts { submitted, started, never_started: never, interrupted, moved } = run.tasks;
     let unused = |resource: fn(Amount) -> u64| run.usage.unused(resource);
     let (bill, plan) = (&run.bill, run.bill.savings_plan.unwrap_or_default());
     let by_purchase = run.cost_by_purchase.iter().map(|(purchase, cost)| (purchase, cost.dollars()));
@@ -132,11 +142,8 @@ fn summary(run: &Run, first: &Run) -> Value {
         "floor_usd": run.floor.dollars(),
         "above_floor_usd": Value::Object(above_floor.into_iter().collect()),
         "cost_by_purchase_usd": by_purchase.collect::<BTreeMap<_, _>>(),
-        "tasks": {
-            "submitted": submitted, "started": started, "never_started": never,
-            "interrupted": interrupted, "moved": moved,
-        },
-        "wait_s": {"mean": run.wait.mean, "p50": run.wait.p50, "p95": run.wait.p95, "max": run.wait.max},
+        "tasks": task_counts(&run.tasks),
+        "wait_s": waits(&run.wait),
         "unused_share": {"cpu": unused(|a| a.cpu), "memory": unused(|a| a.memory_mib), "gpu": unused(|a| a.gpu)},
         "services": Rows(&run.services, service),
         "never_started": Rows(&run.never_started, never_started),

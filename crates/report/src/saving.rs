@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 
 use plimsoll_model::Usd;
-use plimsoll_sim::{ASSUMED_WORKLOAD, Part, Run};
+use plimsoll_sim::{ASSUMED_WORKLOAD, Run};
 
-use crate::text::{count, percent};
+use crate::text::{counted, percent};
 
 /// Undone work below this share of the floor is only a difference in waits.
 const NOTABLE_SHARE: f64 = 0.05;
@@ -24,7 +24,7 @@ pub(crate) fn saving(run: &Run, first: &Run) -> String {
         Some(Ordering::Greater) => percent(1.0 - own / other),
         None | Some(Ordering::Equal) => "none".to_owned(),
         Some(Ordering::Less) if other == 0.0 => "dearer".to_owned(),
-        Some(Ordering::Less) => format!("{:.0}% more", ((own / other - 1.0) * 100.0).max(1.0)),
+        Some(Ordering::Less) => format!("{} more", percent(own / other - 1.0)),
     }
 }
 
@@ -43,15 +43,11 @@ pub(crate) fn ran_nothing(run: &Run) -> bool {
 pub(crate) fn shortfall(run: &Run, other: &Run) -> Option<String> {
     let unstarted = run.tasks.never_started.saturating_sub(other.tasks.never_started);
     if unstarted > 0 {
-        return Some(format!("{} never started", count(unstarted, "more task")));
+        return Some(format!("{} never started", counted(unstarted, "more task")));
     }
     if run.tasks.started == 0 && other.tasks.started > 0 {
         return Some("it ran no task".to_owned());
     }
-    let undone = undone_share(run) - undone_share(other);
+    let undone = run.undone_share() - other.undone_share();
     (undone > NOTABLE_SHARE).then(|| format!("a further {} of the work waited or was left undone", percent(undone)))
-}
-
-fn undone_share(run: &Run) -> f64 {
-    if run.floor == Usd::ZERO { 0.0 } else { -run.above_floor.of(Part::Undone).dollars() / run.floor.dollars() }
 }

@@ -1,7 +1,7 @@
 //! Text on its way to a terminal.
 
 use plimsoll_model::Seconds;
-pub use plimsoll_model::{counted as count, number};
+pub use plimsoll_model::{counted, number};
 
 /// Every view fits in this many columns.
 pub const WIDTH: usize = 100;

@@ -3,7 +3,7 @@
 use plimsoll_model::{Purchase, Seconds, ServiceName, Usd};
 use plimsoll_sim::explain::{Cause, Dimension, Explanation, Loss, Shares};
 
-use crate::text::{count, list, number, percent, roughly};
+use crate::text::{counted, list, number, percent, roughly};
 
 /// What happened, and what it came to in money and in waiting.
 pub(crate) fn why(explanation: &Explanation) -> String {
@@ -49,32 +49,32 @@ fn what(cause: &Cause, cost: Usd) -> String {
             roughly(refused_s)
         ),
         Cause::TimedOut { times, after_s } => {
-            format!("ECS stopped {} that had waited {after_s} in PROVISIONING.", count(times, "task"))
+            format!("ECS stopped {} that had waited {after_s} in PROVISIONING.", counted(times, "task"))
         }
         Cause::NeverStarted { ref workload, tasks, size, ref lacked, .. } => {
             let link = if tasks == 1 { ":" } else { ", each because" };
-            format!("{} of {workload} ({size}) never started{link} {lacked}.", count(tasks, "task"))
+            format!("{} of {workload} ({size}) never started{link} {lacked}.", counted(tasks, "task"))
         }
         Cause::Booting { instances, booting_s } => format!(
             "{} spent {} booting, billed but not yet able to take a task, which cost {cost}.",
-            count(instances, "instance"),
+            counted(instances, "instance"),
             summed(booting_s, "instance")
         ),
         Cause::IdleUntilAlarm { instances, idle_s } => format!(
             "ECS scales in only after 15 minutes in a row below the target. Meanwhile {} stood empty, for {} in all, \
              which cost {cost}.",
-            count(instances, "instance"),
+            counted(instances, "instance"),
             summed(idle_s, "instance")
         ),
         Cause::IdleBesideWaiting { instances, idle_s } => format!(
             "ECS counts waiting tasks by their size, even if no instance of the group will take them. Beside such \
              tasks, {} stood empty, for {} in all, which cost {cost}.",
-            count(instances, "instance"),
+            counted(instances, "instance"),
             summed(idle_s, "instance")
         ),
         Cause::IdleUntilRemoved { instances, idle_s } => format!(
             "{} stood empty, kept for the next task or on the way out, for {} in all, which cost {cost}.",
-            count(instances, "instance"),
+            counted(instances, "instance"),
             summed(idle_s, "instance")
         ),
         Cause::IdleForTarget { target, idle_s } => format!(
@@ -93,7 +93,7 @@ fn what(cause: &Cause, cost: Usd) -> String {
             "An empty group reports 100, which is above the target of {target}, so it scaled out {} with no task \
              waiting. That started {}; those that never ran a task cost {cost}.",
             how_often(times.into()),
-            count(launched, "instance")
+            counted(launched, "instance")
         ),
         Cause::Stranded { exhausted, full_s, left_share } => stranded(exhausted, full_s, left_share, cost),
         Cause::NotRepacked { instances, avoidable_s } => {
@@ -106,7 +106,7 @@ fn what(cause: &Cause, cost: Usd) -> String {
         Cause::NeverJoined { ref cluster, instances } => format!(
             "The group's instances are told to join the wrong cluster, {cluster}. So {} never ran a task, which cost \
              {cost}.",
-            count(instances, "instance")
+            counted(instances, "instance")
         ),
         Cause::Deployments { ref services, deployments: times, longest_s, launched } => {
             deployments(services, times, longest_s, launched)
@@ -144,16 +144,16 @@ pub(crate) fn advice(cause: &Cause) -> Option<&'static str> {
 fn cold_start(times: u32, waiting: u32, step: u32, launched: u32) -> String {
     let first = format!(
         "The group was empty and {} {} waiting, so the metric was 200 and {} started.",
-        count(waiting, "task"),
+        counted(waiting, "task"),
         if waiting == 1 { "was" } else { "were" },
-        count(step, "instance")
+        counted(step, "instance")
     );
     match times {
         0 | 1 => first,
         _ => format!(
             "{first} It started from zero {}, with {} in all.",
             how_often(times.into()),
-            count(launched, "instance")
+            counted(launched, "instance")
         ),
     }
 }
@@ -161,7 +161,7 @@ fn cold_start(times: u32, waiting: u32, step: u32, launched: u32) -> String {
 fn half_empty(instances: u32, avoidable: Seconds, cost: Usd) -> String {
     format!(
         "Up to {} at once were at most half reserved; merging them in pairs would have saved {}, worth {cost}.",
-        count(instances, "instance"),
+        counted(instances, "instance"),
         summed(avoidable, "instance")
     )
 }
@@ -197,9 +197,9 @@ fn refusals(first: &str, pools: usize) -> String {
 fn deployments(services: &[ServiceName], deployments: u32, longest: Seconds, launched: u32) -> String {
     format!(
         "{} of {} found no room for new tasks beside the old ones. Meanwhile {} started, and {} took {}.",
-        count(deployments, "deployment"),
-        if let [only] = services { only.to_string() } else { count(services.len() as u64, "service") },
-        count(launched, "instance"),
+        counted(deployments, "deployment"),
+        if let [only] = services { only.to_string() } else { counted(services.len() as u64, "service") },
+        counted(launched, "instance"),
         if deployments == 1 { "it" } else { "the longest" },
         roughly(longest)
     )
@@ -223,7 +223,7 @@ fn stranded(exhausted: Dimension, full: Seconds, left: Shares, cost: Usd) -> Str
 }
 
 fn lost(to: Loss, instances: u32, tasks: u64) -> String {
-    let (instances, tasks) = (count(instances, "instance"), count(tasks, "task"));
+    let (instances, tasks) = (counted(instances, "instance"), counted(tasks, "task"));
     match to {
         Loss::SpotInterruption => format!("EC2 took back Spot capacity: {instances}, with {tasks} at the notice."),
         Loss::Failure => format!("{instances} failed, with {tasks}."),
@@ -235,7 +235,7 @@ fn how_often(times: u64) -> String {
     match times {
         1 => "once".to_owned(),
         2 => "twice".to_owned(),
-        _ => count(times, "time"),
+        _ => counted(times, "time"),
     }
 }
 

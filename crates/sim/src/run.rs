@@ -58,6 +58,12 @@ impl Run {
     pub fn cost_against_floor(&self) -> Usd {
         self.cost - self.bill.own_fargate
     }
+
+    /// The share of the work, from 0 to 1, that waited or was never done.
+    pub fn undone_share(&self) -> f64 {
+        let undone = -self.above_floor.of(crate::Part::Undone).dollars();
+        if self.floor == Usd::ZERO { 0.0 } else { undone / self.floor.dollars() }
+    }
 }
 
 /// Daemon tasks are left out, and a task counts once however often it is submitted again.

@@ -1,7 +1,7 @@
 //! The little that is kept of each of many runs.
 
 use plimsoll_model::{Purchase, Seconds, Usd};
-use plimsoll_sim::{Amount, Part, Run, Sample, TaskCounts, Waits};
+use plimsoll_sim::{Amount, Run, Sample, TaskCounts, Waits};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Figures {
@@ -16,7 +16,7 @@ pub struct Figures {
     pub impossible: u64,
     /// The longest that any one service was below its desired count, in all.
     pub below_desired: Seconds,
-    /// The share of the work, from 0 to 1, that waited or was never done.
+    /// As [`Run::undone_share`].
     pub undone: f64,
     /// The share of the demand that had no capacity, from when the fleet first caught up with it.
     pub outage: f64,
@@ -25,7 +25,6 @@ pub struct Figures {
 
 impl From<&Run> for Figures {
     fn from(run: &Run) -> Self {
-        let undone = -run.above_floor.of(Part::Undone).dollars();
         Self {
             duration: run.duration,
             cost: run.cost,
@@ -34,7 +33,7 @@ impl From<&Run> for Figures {
             tasks: run.tasks,
             impossible: run.never_started.iter().filter(|tasks| tasks.impossible).map(|tasks| tasks.count).sum(),
             below_desired: run.services.iter().map(|service| service.below_desired).max().unwrap_or_default(),
-            undone: if run.floor > Usd::ZERO { undone / run.floor.dollars() } else { 0.0 },
+            undone: run.undone_share(),
             outage: outage(&run.series),
             uses_spot: run.cost_by_purchase.contains_key(&Purchase::Spot),
         }

@@ -21,11 +21,16 @@ pub fn frontier(trials: &[Trial], best: &Trial, limits: &Limits) -> Vec<Trial> {
     let mut entries =
         Vec::from_iter(trials.iter().filter_map(|trial| Some((trial, trial.figures()?))).filter(is_sound));
     entries.sort_by(|a, b| wait(a).cmp(&wait(b)).then(a.0.merit().total_cmp(&b.0.merit())));
-    let quicker = entries.iter().filter(|entry| wait(entry) < wait(&anchor) && undercuts(&anchor, entry));
+    let is_worth_showing = |entry: &&Entry| {
+        let is_dearer = entry.1.billed > anchor.1.billed && entry.1.cost > anchor.1.cost;
+        let leads = (wait(entry).0 as f64) < wait(&anchor).0 as f64 * (1.0 - LEAST_LEAD);
+        undercuts(&anchor, entry) || is_dearer && leads
+    };
+    let quicker = entries.iter().filter(|entry| wait(entry) < wait(&anchor)).filter(is_worth_showing);
     let slower = entries.iter().filter(|entry| wait(entry) > wait(&anchor) && entry.0.excess > 1.0);
     let mut steps: Vec<Entry> = Vec::new();
     for entry in quicker.chain([&anchor]).chain(slower) {
-        if steps.last().is_none_or(|last| undercuts(entry, last)) {
+        if entry.0.settings == best.settings || steps.last().is_none_or(|last| undercuts(entry, last)) {
             steps.push(*entry);
         }
     }

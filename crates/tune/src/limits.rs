@@ -9,6 +9,8 @@ use crate::{Figures, Request};
 const TAIL: u64 = 20;
 /// About how long it takes to replace an instance. A default limit leaves room for that.
 const ONE_REPLACEMENT: Seconds = Seconds::minutes(2);
+/// What a service may be short for beyond twice as long as now, where there is no Spot.
+const STARVATION: Seconds = Seconds::minutes(15);
 /// How much more of the work may go undone, where tasks are lost, cut off or never started.
 const UNDONE_MARGIN: f64 = 0.01;
 /// Work that is not done is further from the limits than any wait.
@@ -18,8 +20,10 @@ const UNDONE_EXCESS: f64 = 1e6;
 pub struct Limits {
     /// On the 95th percentile. `None` if none is given and no task starts now.
     pub wait: Option<Bound>,
-    /// On any one service's time below its desired count. Unless it is given, it applies only where there is Spot.
-    pub below_desired: Option<Bound>,
+    /// On any one service's time below its desired count.
+    pub below_desired: Bound,
+    /// That bound is only there so that the many tasks of one service cannot hide how another starves.
+    is_below_desired_loose: bool,
     /// The worst of each figure under the current settings.
     now: Figures,
     /// The scenario's duration may end a run before its standalone tasks are done.
@@ -67,13 +71,25 @@ impl Limits {
         };
         let wait = request.max_wait.map(given).or((now.tasks.started > 0).then(|| above(now.wait.p95, Seconds::ZERO)));
         let longer_wait = Seconds(request.max_wait.map_or(0, |wait| wait.0.saturating_sub(now.wait.p95.0)));
-        let with_spot = has_spot.then(|| above(now.below_desired, longer_wait.max(ONE_REPLACEMENT)));
-        let cuts_off = scenario.duration.is_some() && !scenario.batches.is_empty();
-        Self { wait, below_desired: request.max_below_desired.map(given).or(with_spot), now, cuts_off }
+        let by_default = if has_spot {
+            above(now.below_desired, longer_wait.max(ONE_REPLACEMENT))
+        } else {
+            // Each time that a service grows, it may be short for as much longer as its tasks may wait.
+            let p95 = now.wait.p95.0.max(1);
+            let stretched = now.below_desired.0.saturating_mul(p95.saturating_add(longer_wait.0)) / p95;
+            Bound { most: Seconds(stretched.saturating_mul(2).saturating_add(STARVATION.0)), is_given: false }
+        };
+        Self {
+            wait,
+            below_desired: request.max_below_desired.map_or(by_default, given),
+            is_below_desired_loose: !has_spot && request.max_below_desired.is_none(),
+            now,
+            cuts_off: scenario.duration.is_some() && !scenario.batches.is_empty(),
+        }
     }
 
     pub fn are_given(&self) -> bool {
-        self.wait.into_iter().chain(self.below_desired).any(|bound| bound.is_given)
+        self.wait.into_iter().chain([self.below_desired]).any(|bound| bound.is_given)
     }
 
     /// How many times its limit the worst of the figures is: at most 1 for a run that is within all.
@@ -87,11 +103,10 @@ impl Limits {
 
     /// Whether the run would be within the limits if a longer wait were allowed.
     pub(crate) fn is_only_slow(&self, run: &Figures) -> bool {
-        let is_by_default = self.below_desired.is_some_and(|bound| !bound.is_given);
         let is_slow = self.breaches(run).any(|(breach, _)| breach == Breach::Wait);
         self.breaches(run).all(|(breach, _)| match breach {
             Breach::Wait | Breach::MeanWait => is_slow,
-            Breach::BelowDesired => is_slow && is_by_default,
+            Breach::BelowDesired => is_slow && !self.below_desired.is_given,
             _ => false,
         })
     }
@@ -110,7 +125,8 @@ impl Limits {
                 (Breach::MeanWait, ratio(wait.mean, as_now.max(most.0 as f64))),
             ]
         });
-        let below = self.below_desired.map(|it| ratio(run.below_desired.0 as f64, it.most.0 as f64));
+        let below = Some(ratio(run.below_desired.0 as f64, self.below_desired.most.0 as f64))
+            .filter(|ratio| !self.is_below_desired_loose || *ratio > 1.0);
         let work = self.shortfall(run).map(|breach| (breach, UNDONE_EXCESS * (1.0 + run.undone * 10.0)));
         waits.chain(below.map(|ratio| (Breach::BelowDesired, ratio))).chain(work)
     }
@@ -118,7 +134,7 @@ impl Limits {
     fn shortfall(&self, run: &Figures) -> Option<Breach> {
         let (tasks, now) = (run.tasks, self.now.tasks);
         let loses_more = tasks.interrupted > now.interrupted;
-        let is_outage_limited = self.below_desired.is_some_and(|it| it.is_given) && run.below_desired > Seconds::ZERO;
+        let is_outage_limited = self.below_desired.is_given && run.below_desired > Seconds::ZERO;
         if tasks.never_started > now.never_started.min(tasks.submitted / TAIL) {
             Some(Breach::Unstarted)
         } else if loses_more && !run.uses_spot {

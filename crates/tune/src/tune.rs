@@ -50,9 +50,8 @@ pub fn tune(scenario: &Scenario, request: &Request, watcher: &mut dyn Watcher) -
 
     let mut search = Search::new(&lab, &space, limits, budget, current);
     search.explore(&mut workers);
-    let on_other_seeds = (!space.is_empty()).then(|| confirm::rerun(&lab, &[], &mut workers)).flatten();
-    let jury = on_other_seeds.map(|runs| Jury { lab: &lab, limits: limits_from(&runs), current: runs });
-    let choice = jury.and_then(|jury| jury.choose(&mut search, &mut workers));
+    let jury = Jury { lab: &lab, limits: &limits_from, may_keep: !space.is_pinned };
+    let choice = (!space.is_empty()).then(|| jury.choose(&mut search, &mut workers)).flatten();
     let unconfirmed = || Some(Choice { best: search.leader(|_| true)?, confirmation: None, passed_over: Vec::new() });
     let Some(choice) = choice.or_else(unconfirmed) else {
         return search.trials.into_iter().find_map(|trial| trial.outcome.err()).map_or(Ok(None), Err);
@@ -60,7 +59,7 @@ pub fn tune(scenario: &Scenario, request: &Request, watcher: &mut dyn Watcher) -
 
     let steps = search.simplify_each(frontier(&search.trials, &choice.best, &limits), &mut workers);
     let steps = frontier(&steps, &choice.best, &limits);
-    let mut tuning = Tuning { runs: search.trials.len(), ..summary(choice, &steps, &space, limits, current) };
+    let mut tuning = Tuning { runs: search.runs(), ..summary(choice, &steps, &space, limits, current) };
     tuning.notes = [&now.notes[..], &space.notes, &caveats::refusals(&search.trials, request)].concat();
     tuning.findings = lab.added_findings(&setting::apply(scenario, &tuning.best.settings)?);
     follow_up(&mut tuning, &lab, &now, &mut workers)?;
@@ -93,7 +92,9 @@ fn summary(choice: Choice, frontier: &[Trial], space: &Space, limits: Limits, cu
     };
     let of_trial = |trial: &Trial| candidate(&trial.settings, trial.figures().copied().unwrap_or_default());
     let best = of_trial(&choice.best);
+    let fails = choice.confirmation.as_ref().is_some_and(|confirmation| !confirmation.holds());
     let verdict = match (best.breach, best.settings.is_empty()) {
+        (None, _) if fails => Verdict::Unconfirmed,
         (None, false) => Verdict::Change,
         (Some(_), _) if !space.is_empty() || limits.are_given() => Verdict::Unmet,
         _ if !space.is_empty() => Verdict::Keep,

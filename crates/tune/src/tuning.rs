@@ -42,6 +42,8 @@ pub enum Verdict {
     Change,
     /// The current settings are within the limits, and nothing that was tried is better.
     Keep,
+    /// `best` is within the limits on the scenario's seed, and neither it nor another holds on the other seeds.
+    Unconfirmed,
     /// Nothing that was tried is within the limits, and `best` is the nearest.
     Unmet,
     NothingToTune,

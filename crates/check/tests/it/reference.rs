@@ -1,9 +1,8 @@
-use std::path::Path;
 use std::{env, fs};
 
 #[test]
 fn the_page_of_rules_is_current() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/rules.md");
+    let path = plimsoll_testkit::root().join("docs/rules.md");
     if env::var_os("WRITE_RULES_PAGE").is_some() {
         fs::write(&path, plimsoll_check::reference()).expect("docs/rules.md");
     }

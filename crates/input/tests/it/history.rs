@@ -102,7 +102,7 @@ fn only_what_is_no_replacement_changes_a_services_count() {
 #[test]
 fn task_counts_become_a_timeline() {
     let text = saved(&replay(counts().to_string().as_bytes()).unwrap());
-    assert!(text.contains("service: \"web\"") && text.contains("desired: {0s: 2, 1m: 5, 7m: 1}"), "{text}");
+    assert!(text.contains("service: web\n") && text.contains("desired: {0s: 2, 1m: 5, 7m: 1}"), "{text}");
     assert!(text.contains("lacks data points for 4m in all, first at 2026-03-02T08:04:00Z"), "{text}");
 }
 

@@ -1,12 +1,12 @@
 //! The JSON Schemas, judged by an independent validator.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use plimsoll_input::{document, schema};
 use serde_json::{Value, json};
 
 fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+    plimsoll_testkit::root().join(path)
 }
 
 fn validator(schema: schemars::Schema) -> impl Fn(&Value) -> Result<(), String> {

@@ -18,7 +18,7 @@ const FORMAT_VERSION: u32 = 1;
 /// Make a real capacity provider match a document
 #[derive(Args)]
 #[command(after_help = "\
-Example:
+Examples:
   plimsoll apply provider.yaml --dry-run
   plimsoll apply provider.yaml
 

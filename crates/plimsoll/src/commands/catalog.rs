@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use plimsoll_live::prices;
 use plimsoll_model::{Diagnostic, Errors};
-use plimsoll_report::text::{count, number, printable};
+use plimsoll_report::text::{counted, number, printable};
 use serde_json::json;
 
 use crate::args::Format;
@@ -17,7 +17,7 @@ use crate::output_file::OutputFile;
 /// Fetch a region's instance types and today's prices from AWS
 #[derive(Args)]
 #[command(after_help = "\
-Example:
+Examples:
   plimsoll catalog --region eu-west-1 --save eu-west-1.json
   plimsoll simulate cluster.yaml --catalog eu-west-1.json")]
 pub struct Catalog {
@@ -51,7 +51,7 @@ impl Catalog {
         output::result(&match self.live.format {
             Format::Text => format!(
                 "Saved {path}: {} in {} on {}, with {} On-Demand and {} Spot prices.\nUse it with `--catalog {path}`.",
-                count(types, "instance type"),
+                counted(types, "instance type"),
                 fresh.region,
                 fresh.date,
                 number(on_demand),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use plimsoll_input::history::{Gap, History, Options, Replay};
 use plimsoll_model::Errors;
-use plimsoll_report::text::{count, printable, roughly};
+use plimsoll_report::text::{counted, printable, roughly};
 use serde_json::{Value, json};
 
 use crate::args::Format;
@@ -15,7 +15,7 @@ use crate::output_file::OutputFile;
 /// Write a scenario that replays what a real cluster did
 #[derive(Args)]
 #[command(after_help = "\
-Example:
+Examples:
   plimsoll import events.json tasks.json metrics.json --save last-week.yaml
   plimsoll simulate last-week.yaml cluster.yaml
 
@@ -61,11 +61,11 @@ impl Import {
         let path = printable(&self.save.to_string_lossy());
         format!(
             "Saved {path}: {} and {}, over {} from {}, with {}.\nReplay it with `plimsoll simulate {path} STACK`.",
-            count(replay.services() as u64, "service"),
-            count(replay.standalone_tasks() as u64, "standalone task"),
+            counted(replay.services() as u64, "service"),
+            counted(replay.standalone_tasks() as u64, "standalone task"),
             roughly(replay.duration()),
             replay.start(),
-            count(replay.gaps.len() as u64, "gap"),
+            counted(replay.gaps.len() as u64, "gap"),
         )
     }
 }

@@ -33,19 +33,19 @@ pub enum Command {
     Check(check::Check),
     Instances(instances::Instances),
     Pack(pack::Pack),
+    Import(import::Import),
     Serve(serve::Serve),
-    #[cfg(feature = "live")]
-    Trial(trial::Trial),
     #[cfg(feature = "live")]
     Inspect(inspect::Inspect),
     #[cfg(feature = "live")]
     Apply(apply::Apply),
     #[cfg(feature = "live")]
+    Run(Box<run::Run>),
+    #[cfg(feature = "live")]
+    Trial(trial::Trial),
+    #[cfg(feature = "live")]
     Catalog(catalog::Catalog),
     Schema(schema::Schema),
-    Import(import::Import),
-    #[cfg(feature = "live")]
-    Run(Box<run::Run>),
     Completions(completions::Completions),
     Man(man::Man),
 }
@@ -62,27 +62,27 @@ impl Command {
 
     pub fn run(self) -> Result<(), Errors> {
         match self {
+            Self::Init(command) => command.run(),
             Self::Simulate(command) => command.run(),
             Self::Tune(command) => command.run(),
-            Self::Init(command) => command.run(),
-            Self::Completions(command) => command.run(),
-            Self::Man(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Instances(command) => command.run(),
+            Self::Pack(command) => command.run(),
             Self::Import(command) => command.run(),
+            Self::Serve(command) => command.run(),
             #[cfg(feature = "live")]
             Self::Inspect(command) => command.run(),
             #[cfg(feature = "live")]
             Self::Apply(command) => command.run(),
             #[cfg(feature = "live")]
-            Self::Catalog(command) => command.run(),
-            Self::Pack(command) => command.run(),
-            Self::Serve(command) => command.run(),
+            Self::Run(command) => command.run(),
             #[cfg(feature = "live")]
             Self::Trial(command) => command.run(),
-            Self::Schema(command) => command.run(),
             #[cfg(feature = "live")]
-            Self::Run(command) => command.run(),
+            Self::Catalog(command) => command.run(),
+            Self::Schema(command) => command.run(),
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use plimsoll_input::Overrides;
 use plimsoll_model::requirements::TypePattern;
 use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Errors, Region, Seconds, Usd};
@@ -28,7 +29,7 @@ Policies:
   karpenter-style    A yardstick: Karpenter's algorithm on ECS
 
 Examples:
-  plimsoll simulate examples/one-task.yaml
+  plimsoll simulate scenario.yaml --html report.html
   plimsoll simulate cluster.yaml --parameter InstanceType=c6a.xlarge --trace jobs.csv
   plimsoll simulate cluster.yaml --policy ecs,plimsoll --types 'c6a.*,m6a.*,r6a.*'
   plimsoll simulate scenario.yaml --vary hosts.target-capacity=80,100 --vary hosts.warmup=60,300
@@ -90,13 +91,13 @@ enum Format {
 
 impl Simulate {
     pub fn run(self) -> Result<(), Errors> {
-        let variants = self.variants()?;
+        let overrides = self.input.overrides(self.region.clone(), self.types.clone());
+        let scenario = &plimsoll_input::load(&self.input.files, &overrides)?;
+        let variants = self.variants(scenario, &overrides)?;
         let inputs = Vec::from_iter(variants.iter().flat_map(|(_, scenario)| scenario.files.clone()));
         let mut events = self.events.as_deref().map(|path| OutputFile::create(path, &inputs)).transpose()?;
         let page = self.html.as_deref().map(|path| OutputFile::create(path, &inputs)?.apart_from(&self.events));
         let page = page.transpose()?;
-        // The page is about the stack as it is now.
-        let (_, scenario) = &variants[usize::from(!self.before.is_empty())];
         let policies = if self.policies().is_empty() { Policy::ALL.len() } else { self.policies().len() };
         let mut recorder = page.is_some().then(|| Recorder::new(&variants, policies));
         let mut comparison = compare(&variants, self.policies(), events.as_mut(), &mut recorder)?;
@@ -118,13 +119,12 @@ impl Simulate {
     }
 
     /// The stack before the change comes first, as it is; `--vary` is about the present one.
-    fn variants(&self) -> Result<Vec<(Variant, Scenario)>, Errors> {
-        let overrides = self.input.overrides(self.region.clone(), self.types.clone());
-        let mut variants = vary::variants(plimsoll_input::load(&self.input.files, &overrides)?, &self.vary)?;
+    fn variants(&self, scenario: &Scenario, overrides: &Overrides) -> Result<Vec<(Variant, Scenario)>, Errors> {
+        let mut variants = vary::variants(scenario.clone(), &self.vary)?;
         if !self.before.is_empty() {
             variants.iter_mut().for_each(|(variant, _)| variant.side = Some(Side::After));
             let before = Variant { side: Some(Side::Before), ..Variant::default() };
-            let scenario = plimsoll_input::load_before(&self.input.files, &self.before, &overrides);
+            let scenario = plimsoll_input::load_before(&self.input.files, &self.before, overrides);
             let scenario = scenario.map_err(|errors| before.blame(errors))?;
             variants.insert(0, (before, scenario));
         }

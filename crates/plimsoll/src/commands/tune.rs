@@ -32,13 +32,13 @@ It searches the instance types, target, warm-up, step sizes, minimum size and pl
 scale-in delay of Managed Instances, and where there is Spot, its share. Ctrl-C prints the best so far.
 
 Examples:
-  plimsoll tune examples/services.yaml
+  plimsoll tune scenario.yaml
   plimsoll tune cluster.yaml --trace jobs.csv --max-wait 5m --allow-spot
   plimsoll tune scenario.yaml --types 'c6a.*,m6a.*' --keep min-size
-  plimsoll tune scenario.yaml --only --vary hosts.target-capacity=80,90,100 --vary hosts.warmup=60,300
+  plimsoll tune scenario.yaml --only --vary hosts.target-capacity=80,100 --vary hosts.warmup=60,300
 
 Exit status:
-  1    no setting is within the limits; the nearest is shown
+  1    no setting is within the limits on every seed; the nearest is shown
   130  interrupted; the best so far is shown")]
 pub struct Tune {
     #[command(flatten)]
@@ -48,7 +48,7 @@ pub struct Tune {
     #[arg(long, value_name = "DURATION")]
     max_wait: Option<Seconds>,
 
-    /// The longest that a service may be below its desired count, in all [default: with Spot, about as now]
+    /// The longest that a service may be below its desired count, in all [default: follows from the time now]
     #[arg(long, value_name = "DURATION")]
     max_below_desired: Option<Seconds>,
 
@@ -129,6 +129,9 @@ impl Tune {
             _ if tuning.is_interrupted => process::exit(INTERRUPTED),
             Verdict::Unmet => Err(Diagnostic::refused("no setting that was tried is within the limits")
                 .help("loosen them, or widen the search with --types, --vary or --runs")
+                .into()),
+            Verdict::Unconfirmed => Err(Diagnostic::refused("no setting that was tried holds on other seeds")
+                .help("loosen the limits a little, or widen the search with --types, --vary or --runs")
                 .into()),
             _ => Ok(()),
         }

@@ -49,7 +49,7 @@ fn files_in(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
 
 #[test]
 fn every_example_is_built_in_and_gives_what_the_repositorys_gives() {
-    let (here, examples) = (folder(&[]), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples"));
+    let (here, examples) = (folder(&[]), plimsoll_testkit::root().join("examples"));
     let scenarios = files_in(&examples, &["yaml"]);
     assert!(scenarios.len() >= 5);
     for path in scenarios {

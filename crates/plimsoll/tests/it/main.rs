@@ -53,7 +53,9 @@ impl Outcome {
 fn plimsoll(arguments: &str, files: &[(&str, &str)]) -> Outcome {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
-        fs::write(folder.path().join(name), text).unwrap();
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
     }
     let mut command = cargo_bin_cmd!("plimsoll");
     Outcome::of(command.args(arguments.split_whitespace()).current_dir(&folder).env("NO_COLOR", "1"))

@@ -1,10 +1,9 @@
 //! `plimsoll simulate`, run as a user would.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
-use plimsoll_testkit::shared;
+use plimsoll_testkit::{root, shared};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -13,10 +12,6 @@ use crate::Outcome;
 const CLUSTER: &str = "examples/stacks/cluster.yaml";
 const SPOT_CLUSTER: &str = "examples/stacks/spot-cluster.yaml";
 const ONE_TASK: &str = "examples/one-task.yaml";
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
 
 fn simulate(args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_plimsoll"));
@@ -100,8 +95,8 @@ fn a_maximum_of_one_leaves_no_spare() {
 }
 
 #[test]
-fn the_readme_shows_what_the_first_example_prints() {
-    assert!(fs::read_to_string(root().join("README.md")).unwrap().contains(&text(&[ONE_TASK])));
+fn the_first_example_reads_as_a_whole() {
+    insta::assert_snapshot!(text(&[ONE_TASK]));
 }
 
 #[test]

@@ -92,7 +92,7 @@ fn edit(run: &[(&str, Step)], range: &Range<usize>, whole_lines: bool) -> Edit {
 pub fn patch(edits: &[Edit]) -> Option<String> {
     let mut patch = String::new();
     for edits in edits.chunk_by(|a, b| a.file == b.file) {
-        let file = edits[0].file.trim_start_matches("./");
+        let file = without_detours(&edits[0].file);
         patch += &format!("--- {file}\n+++ {file}\n");
         let mut shift = 0;
         // A line that is inserted in the place of the next edit joins its hunk.
@@ -118,4 +118,16 @@ pub fn patch(edits: &[Edit]) -> Option<String> {
     }
     let fits = |edit: &Edit| edit.whole_lines && !edit.file.contains(char::is_control);
     (!edits.is_empty() && edits.iter().all(fits)).then_some(patch)
+}
+
+/// `a/../b` as `b`. Git takes no path with `.` or `..` in it.
+fn without_detours(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split('/').filter(|part| *part != ".") {
+        match parts.last() {
+            Some(&last) if part == ".." && !matches!(last, "" | "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
 }

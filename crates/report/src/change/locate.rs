@@ -4,18 +4,24 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use plimsoll_input::document::same_word;
+use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Dialect, Position, Written};
 use serde_json::Value;
 
+use super::formulas::is_in_a_formula;
 use super::resource::{Difference, Resource, join};
 use super::source::{Member, Shape, Source, Trail, is_terraform};
 use super::spelling::{Speller, Vocabulary};
 
 /// The files that the resources to change are written in.
-pub struct Sources(BTreeMap<Arc<str>, Option<Source>>);
+pub struct Sources {
+    files: BTreeMap<Arc<str>, Option<Source>>,
+    /// The text of all the stack's Terraform source.
+    terraform: Vec<String>,
+}
 
 impl Sources {
-    pub fn read(resources: &[Resource], mut read: impl FnMut(&str) -> Option<String>) -> Self {
+    pub fn read(scenario: &Scenario, resources: &[Resource], mut read: impl FnMut(&str) -> Option<String>) -> Self {
         let mut files = BTreeMap::new();
         for resource in resources.iter().filter(|resource| resource.is_changed()) {
             let origin = resource.origin;
@@ -26,11 +32,12 @@ impl Sources {
                 }
             }
         }
-        Self(files)
+        let paths = scenario.files.iter().filter_map(|path| path.to_str()).filter(|path| is_terraform(path));
+        Self { terraform: paths.filter(|_| !files.is_empty()).filter_map(read).collect(), files }
     }
 
     pub fn get(&self, file: &str) -> Option<&Source> {
-        self.0.get(file)?.as_ref()
+        self.files.get(file)?.as_ref()
     }
 }
 
@@ -135,6 +142,9 @@ impl<'a> Locator<'a> {
         let is_twin = |(other, it): (&String, &Written)| it.position == *position && !path.starts_with(other);
         let is_plain = matches!(difference.value, Value::Number(_) | Value::String(_) | Value::Bool(_));
         let is_it = is_plain && written == before.to_string().trim_matches('"') && !fields.iter().any(is_twin);
+        let variable = trail.last().and_then(|block| block.key.strip_prefix("variable."));
+        let name = variable.filter(|_| literal.key == "default").unwrap_or(&literal.key);
+        let is_it = is_it && !is_in_a_formula(name, &self.sources.terraform);
         is_it.then(|| Place { source, trail, literal: Some(literal), users: self.users_of(position) })
     }
 

@@ -4,6 +4,7 @@
 //! the edits follow whatever a setting does. Where an edit could change more than that, a fragment is given instead.
 
 mod edit;
+mod formulas;
 mod fragment;
 mod locate;
 mod notes;
@@ -47,7 +48,7 @@ pub fn of(
 ) -> Result<Change, Errors> {
     let after = setting::apply(scenario, settings)?;
     let all = resource::all(scenario, &after, &setting::edits(scenario, settings)?);
-    let sources = Sources::read(&all, read);
+    let sources = Sources::read(scenario, &all, read);
     let changed = Vec::from_iter(all.iter().filter(|resource| resource.is_changed()));
     let locators = changed.iter().map(|resource| Locator { sources: &sources, all: &all, resource });
     let mut plans = Vec::from_iter(locators.map(|locator| plan::plan(scenario, &locator)));
@@ -70,7 +71,7 @@ pub fn of(
     let images = notes::on_images(&scenario.stack, &after.stack);
     let is_whole = change.fragments.is_empty() && images.is_empty();
     change.notes.extend(images);
-    change.notes.extend(changed.iter().flat_map(|resource| notes::on_deploying(resource, &scenario.stack)));
+    change.notes.extend(changed.iter().flat_map(|resource| notes::on_deploying(resource, &scenario.stack, &sources)));
     change.edits = edit::edits(steps);
     change.patch = edit::patch(&change.edits).filter(|_| is_whole);
     Ok(change)

@@ -102,7 +102,7 @@ fn in_construct(resource: &Resource) -> String {
 }
 
 /// What would keep a change from reaching a stack that is already deployed.
-pub fn on_deploying(resource: &Resource, stack: &Stack) -> Vec<String> {
+pub fn on_deploying(resource: &Resource, stack: &Stack, sources: &Sources) -> Vec<String> {
     let (id, ignored) = (resource.id, resource.origin.handling.ignored_changes.iter().flatten());
     let speller = Speller::new(stack, resource, resource.origin.handling.dialect);
     let keys = Vec::from_iter(resource.changed_fields().keys().map(|field| speller.key(field)));
@@ -112,19 +112,28 @@ pub fn on_deploying(resource: &Resource, stack: &Stack) -> Vec<String> {
     }));
     let name = resource.before["launch_template_name"].as_str().filter(|_| resource.kind == Kind::Template);
     let updates_default = resource.before["unmodelled"]["update_default_version"] == true;
-    let takes_default = |group: &&Declared<Group>| {
+    for group in stack.groups.iter().filter(|group| group.origin.position.is_some()) {
         let mixed = group.mixed_instances_policy.as_ref().map(|it| &it.launch_template.launch_template_specification);
-        let is_written = group.origin.fields.keys().any(|path| path.ends_with(".version"));
-        mixed.or(group.launch_template.as_ref()).is_some_and(|used| {
-            Some(used.launch_template_name.as_str()) == name
-                && (!is_written || used.version.as_deref() == Some("$Default"))
-        })
-    };
-    let groups = stack.groups.iter().filter(|group| group.origin.position.is_some() && !updates_default);
-    notes.extend(groups.filter(takes_default).map(|group| {
-        format!("{} launches the default version of {id}, so make the new version the default.", group.id)
-    }));
+        let used = mixed.or(group.launch_template.as_ref()).filter(|it| Some(it.launch_template_name.as_str()) == name);
+        let Some(used) = used else { continue };
+        let written = group.origin.fields.iter().find(|(path, _)| path.ends_with(".version")).map(|(_, it)| it);
+        if !updates_default && (written.is_none() || used.version.as_deref() == Some("$Default")) {
+            notes.push(format!(
+                "{} launches the default version of {id}, so make the new version the default.",
+                group.id
+            ));
+        } else if let Some(number) = written.and_then(|written| literal_number(&written.position, sources)) {
+            notes.push(format!("{} launches version {number} of {id}, so point it at the new version.", group.id));
+        }
+    }
     notes
+}
+
+/// A reference to the latest version is read as a number too, so only the text tells.
+fn literal_number(position: &Position, sources: &Sources) -> Option<u32> {
+    let source = sources.get(&position.file)?;
+    let member = source.trail(position)?.1.pop()?;
+    source.text[member.value..member.span.end].trim_matches(['"', '\'']).parse().ok()
 }
 
 /// For each group whose new types cannot boot the image of its old ones.

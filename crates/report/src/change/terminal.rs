@@ -3,10 +3,9 @@
 use anstyle::{AnsiColor, Style};
 
 use super::{Change, Edit, Fragment};
+use crate::terminal::{FAINT, STRONG};
 use crate::text::{printable, wrap};
 
-const STRONG: Style = Style::new().bold();
-const FAINT: Style = Style::new().dimmed();
 const OLD: Style = AnsiColor::Red.on_default();
 const NEW: Style = AnsiColor::Green.on_default();
 

@@ -8,7 +8,7 @@ use plimsoll_model::{Diagnostic, Level};
 
 use super::statement;
 use crate::diagnostics;
-use crate::text::{count, list, wrap};
+use crate::text::{counted, list, wrap};
 
 const BOLD: Style = Style::new().bold();
 /// Of the things that were not checked, unless all are asked for.
@@ -35,7 +35,7 @@ pub fn text(outcome: &Outcome, read: impl FnMut(&str) -> Option<String>) -> Stri
 
 pub(crate) fn totals(outcome: &Outcome) -> String {
     let counts = [Severity::Error, Severity::Warning, Severity::Note].map(|kind| (outcome.count(kind) as u64, kind));
-    let counts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, kind)| count(*n, kind.as_str())).collect();
+    let counts: Vec<_> = counts.iter().filter(|(n, _)| *n > 0).map(|(n, kind)| counted(*n, kind.as_str())).collect();
     let regions: BTreeSet<_> = outcome.regions.iter().map(ToString::to_string).collect();
     let mut totals = match (counts.is_empty(), regions.is_empty()) {
         (true, true) => return "Nothing to check: no file declares ECS or Auto Scaling resources.".to_owned(),
@@ -43,7 +43,7 @@ pub(crate) fn totals(outcome: &Outcome) -> String {
         (false, _) => list(&counts),
     };
     if !regions.is_empty() {
-        let stacks = count(outcome.regions.len() as u64, "stack");
+        let stacks = counted(outcome.regions.len() as u64, "stack");
         totals += &format!(" in {stacks}, with the types and prices of {}", list(&Vec::from_iter(regions)));
     }
     if outcome.ignored > 0 {

@@ -5,7 +5,7 @@ use plimsoll_sim::{Comparison, Run, Side};
 use super::element::{Element, Look};
 use crate::saving::{saved, saving};
 use crate::terminal::{digest, excerpts, precisely};
-use crate::text::{count, roughly};
+use crate::text::{counted, roughly};
 
 #[derive(Default)]
 pub(super) struct Answer {
@@ -85,7 +85,7 @@ fn waits(run: &Run, against: Option<&Run>) -> Option<String> {
 
 fn caveats(run: &Run) -> impl Iterator<Item = String> {
     let caveats = [
-        (run.tasks.never_started > 0).then(|| format!("{} never started.", count(run.tasks.never_started, "task"))),
+        (run.tasks.never_started > 0).then(|| format!("{} never started.", counted(run.tasks.never_started, "task"))),
         (!run.blockers.is_empty()).then(|| "The stack would have to change first, as listed below.".to_owned()),
         Some("All figures are simulated.".to_owned()),
     ];

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::document::{Document, Section};
 use super::element::{Element, Look, Table};
 use super::{findings, money};
-use crate::text::{count, number};
+use crate::text::{counted, number};
 
 /// An inspection, in the words that the terminal gets.
 pub struct Cluster<'a> {
@@ -115,7 +115,7 @@ fn mix(fleets: &[Fleet]) -> Section {
         (fleet.name.clone(), costs)
     }));
     let mut section = money::mix(&rows, "By cost a month, at this moment's prices.");
-    let left_out = || format!("That leaves out {}, whose price is not known.", count(unknown, "instance"));
+    let left_out = || format!("That leaves out {}, whose price is not known.", counted(unknown, "instance"));
     section.elements.extend((unknown > 0 && !section.elements.is_empty()).then(|| Element::paragraph(left_out())));
     section
 }

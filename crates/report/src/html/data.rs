@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use super::charts::Chart;
 use super::record::{Curve, Lane, Note, Recording};
 use crate::terminal::precisely;
-use crate::text::{count, roughly};
+use crate::text::{counted, roughly};
 
 #[derive(Default, Serialize)]
 pub(super) struct Data {
@@ -68,7 +68,7 @@ impl Data {
         let kind = kind.map(|fact| self.texts.place(fact.to_string()));
         let work = match instance.tasks_run {
             0 => "never ran a task".to_owned(),
-            tasks => format!("{}; busy for {}", count(tasks, "task"), roughly(instance.busy)),
+            tasks => format!("{}; busy for {}", counted(tasks, "task"), roughly(instance.busy)),
         };
         let cost = match instance.cost {
             Usd::ZERO if lane.was_interrupted => "nothing, as EC2 took it back in its first hour".to_owned(),

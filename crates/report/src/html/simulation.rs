@@ -10,7 +10,7 @@ use super::record::Recorder;
 use super::timeline::History;
 use super::{findings, money};
 use crate::terminal::excerpts;
-use crate::text::{count, list};
+use crate::text::{counted, list};
 
 const MOST_FILES: usize = 3;
 
@@ -44,6 +44,6 @@ pub(super) fn about(scenario: &Scenario) -> (String, Vec<String>) {
     let names = scenario.files.iter().filter_map(|file| Some(file.file_name()?.to_string_lossy().into_owned()));
     let mut names = Vec::from_iter(names);
     let others = names.split_off(names.len().min(MOST_FILES)).len() as u64;
-    names.extend((others > 0).then(|| count(others, "other file")));
+    names.extend((others > 0).then(|| counted(others, "other file")));
     (list(&names), vec![scenario.stack.region.to_string(), format!("seed {}", scenario.seed)])
 }

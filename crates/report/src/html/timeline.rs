@@ -10,7 +10,7 @@ use super::document::Section;
 use super::element::Element;
 use super::record::{Journal, MOST_METRICS, Recorder, Recording};
 use crate::terminal::excerpts;
-use crate::text::{count, number, percent};
+use crate::text::{counted, number, percent};
 
 const EXACT: Seconds = Seconds(1);
 const ALWAYS: &str = "The figures and tables count everything. The lists of decisions leave out tasks that finish \
@@ -91,13 +91,13 @@ fn cuts_in(run: &Run, recording: &Recording, charts: &[Chart]) -> Vec<String> {
         (shown.len() < run.instances.len()).then(|| {
             format!(
                 "of {} only the {} that lived longest have lanes, and they make {} of the instances' cost",
-                count(run.instances.len() as u64, "instance"),
+                counted(run.instances.len() as u64, "instance"),
                 number(shown.len() as u64),
                 percent(shown_cost.dollars() / whole_cost.dollars().max(f64::MIN_POSITIVE))
             )
         }),
         (shortened > 0).then(|| {
-            let (instances, half) = (count(shortened, "instance"), lanes.most_notes_each / 2);
+            let (instances, half) = (counted(shortened, "instance"), lanes.most_notes_each / 2);
             format!("for {instances} only the first {half} and the last {half} decisions are listed")
         }),
         thinned(scaling, "scaling decision"),
@@ -109,6 +109,6 @@ fn cuts_in(run: &Run, recording: &Recording, charts: &[Chart]) -> Vec<String> {
 }
 
 fn thinned(Journal { notes, seen, grain, .. }: &Journal, noun: &str) -> Option<String> {
-    let (kept, all) = (number(notes.len() as u64), count(*seen, noun));
+    let (kept, all) = (number(notes.len() as u64), counted(*seen, noun));
     grain.map(|grain| format!("{kept} of {all} are listed, the first of each kind in every {grain}"))
 }

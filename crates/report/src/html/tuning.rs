@@ -17,7 +17,7 @@ use super::{findings, money};
 use crate::change::Change;
 use crate::terminal::excerpts::{self, page};
 use crate::terminal::precisely;
-use crate::text::{count, roughly};
+use crate::text::{counted, roughly};
 use crate::tuning::{View, answer, evidence, words};
 
 #[derive(Serialize)]
@@ -100,7 +100,7 @@ fn frontier(tuning: &Tuning) -> Section {
         let lead = "Each numbered point is the cheapest setting found for its wait. Lower and further left is better.";
         let dear = frontier.iter().filter(|it| !is_on_chart(&it.figures, tuning)).count() as u64;
         let dear = (dear > 0)
-            .then(|| format!(" The chart leaves out {} at more than twice the bill.", count(dear, "setting")));
+            .then(|| format!(" The chart leaves out {} at more than twice the bill.", counted(dear, "setting")));
         elements.extend([
             Element::paragraph(lead.to_owned() + &dear.unwrap_or_default()),
             Element::Frontier(chart(tuning)),

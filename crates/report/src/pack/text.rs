@@ -5,7 +5,7 @@ use plimsoll_model::{Rate, Resources, Seconds};
 use plimsoll_planner::pack::{Packed, Packing};
 
 use super::Fleet;
-use crate::text::{count, number, wrap};
+use crate::text::{counted, number, wrap};
 
 /// As in AWS's own estimates.
 const MONTH: Seconds = Seconds(730 * Seconds::HOUR.0);
@@ -40,7 +40,7 @@ impl Fleet<'_> {
                 "No fleet of the allowed types costs under {least}, so this is within {excess:.1}% of the cheapest."
             )
         };
-        let (tasks, fleet) = (count(tasks_on(instances), "task"), count(instances.len() as u64, "instance"));
+        let (tasks, fleet) = (counted(tasks_on(instances), "task"), counted(instances.len() as u64, "instance"));
         format!("{tasks} on {fleet} in {}: {rate}, or {} a month.\n{proof}", self.region, rate.over(MONTH))
     }
 

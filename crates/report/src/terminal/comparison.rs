@@ -11,7 +11,7 @@ use super::parts;
 use super::summary::{TELLING_LENGTH, precisely};
 use crate::notes;
 use crate::saving::{has_other_work, ran_nothing, saved, saving, shortfall};
-use crate::text::{count, list, number, percent, roughly};
+use crate::text::{counted, list, number, percent, roughly};
 
 const PLAIN: Style = Style::new();
 const MOST_DIFFERENCES: usize = 8;
@@ -97,7 +97,11 @@ pub(super) fn differences(page: &mut Page, runs: &[Run]) {
         page.hanging("  - ", PLAIN, &difference(run, first));
     }
     if let Some(rest @ [_, ..]) = others.get(MOST_DIFFERENCES..) {
-        page.hanging("  - ", PLAIN, &format!("--format json has the parts of {}.", count(rest.len() as u64, "other")));
+        page.hanging(
+            "  - ",
+            PLAIN,
+            &format!("--format json has the parts of {}.", counted(rest.len() as u64, "other")),
+        );
     }
 }
 
@@ -164,7 +168,7 @@ pub(super) fn blockers(page: &mut Page, runs: &[Run]) {
         run.blockers.iter().for_each(|blocker| by_kind.entry(blocker.kind).or_default().push(&blocker.workload));
         let clauses = by_kind.iter().map(|(kind, names)| match names.len() as u64 - 1 {
             0 => format!("{} {kind}", names[0]),
-            others => format!("{} (like {}) {kind}", names[0], count(others, "other")),
+            others => format!("{} (like {}) {kind}", names[0], counted(others, "other")),
         });
         let to = if run.policy == Policy::Fargate { "Fargate" } else { "Managed Instances" };
         page.hanging("  - ", PLAIN, &format!("To {to}: {}.", Vec::from_iter(clauses).join("; ")));

@@ -19,7 +19,7 @@ use plimsoll_sim::{ASSUMED_WORKLOAD, Comparison, Run};
 pub(crate) use self::page::{ALARMING, Block, FAINT, Page, STRONG};
 pub(crate) use self::story::scales_by_metric;
 pub(crate) use self::summary::{TELLING_LENGTH, precisely};
-use crate::text::{count, roughly};
+use crate::text::{counted, roughly};
 use crate::{notes, wording};
 
 const MOST_EXPLANATIONS: usize = 6;
@@ -78,7 +78,7 @@ fn explanations(page: &mut Page, run: &Run, heading: &str, most: usize) {
         page.hanging(&format!("  {rank}. "), Style::new(), &format!("{subject}{}{advice}", wording::why(explanation)));
     }
     if !others.is_empty() {
-        page.hanging("  ", FAINT, &format!("--format json has {}.", count(others.len() as u64, "smaller one")));
+        page.hanging("  ", FAINT, &format!("--format json has {}.", counted(others.len() as u64, "smaller one")));
     }
 }
 
@@ -96,7 +96,7 @@ pub(crate) fn assumed(page: &mut Page, mut assumptions: Vec<&Diagnostic>) {
         page.hanging(
             "  - ",
             Style::new(),
-            &format!("{}, which --format json lists", count(others.len() as u64, "other")),
+            &format!("{}, which --format json lists", counted(others.len() as u64, "other")),
         );
     }
     page.hanging("  - ", Style::new(), UNPUBLISHED);

@@ -4,7 +4,7 @@ use plimsoll_model::Time;
 use plimsoll_sim::{Policy, ProviderRow, Run};
 
 use super::page::{FAINT, Page};
-use crate::text::{count, number};
+use crate::text::{counted, number};
 
 const MOST_ROWS: usize = 14;
 const MOST_PROVIDERS: usize = 2;
@@ -47,14 +47,14 @@ fn select(timeline: &[ProviderRow]) -> Option<Vec<(ProviderRow, ProviderRow)>> {
 
 /// The most telling of the changes from one row to the next.
 fn remark(before: ProviderRow, row: ProviderRow) -> String {
-    let by = |of: fn(ProviderRow) -> u32, noun| count(of(before).abs_diff(of(row)), noun);
+    let by = |of: fn(ProviderRow) -> u32, noun| counted(of(before).abs_diff(of(row)), noun);
     let metric = (row.reservation != before.reservation).then(|| metric_remark(before, row)).flatten();
     let direction = if row.desired > before.desired { "out" } else { "in" };
     let step = row.desired.abs_diff(before.desired);
     match metric {
         _ if row.time == Time::ZERO && row.desired > 0 => format!("starts with a size of {}", row.desired),
         Some(metric) if row.desired > before.desired => format!("{metric}; scale out by {step}"),
-        _ if step > 0 => format!("scale {direction} by {}", count(step, "instance")),
+        _ if step > 0 => format!("scale {direction} by {}", counted(step, "instance")),
         Some(metric) => metric,
         _ if row.instances > before.instances => format!("{} entered service", by(|row| row.instances, "instance")),
         _ if row.instances < before.instances => format!("{} left service", by(|row| row.instances, "instance")),

@@ -9,7 +9,7 @@ use plimsoll_sim::{Amount, InstanceRecord, Run, ServiceRecord};
 
 use super::page::{ALARMING, Page};
 use super::{bill, parts};
-use crate::text::{count, list, number, percent, roughly};
+use crate::text::{counted, list, number, percent, roughly};
 
 const PLAIN: Style = Style::new();
 const MOST_TYPES: usize = 3;
@@ -80,7 +80,7 @@ fn instances(run: &Run) -> String {
         several => {
             let named = several.iter().take(MOST_TYPES).map(|(name, count)| format!("{} {name}", number(*count)));
             let others = several.get(MOST_TYPES..).filter(|others| !others.is_empty());
-            list(&Vec::from_iter(named.chain(others.map(|others| count(others.len() as u64, "other type")))))
+            list(&Vec::from_iter(named.chain(others.map(|others| counted(others.len() as u64, "other type")))))
         }
     };
     let at_end = run.instances.iter().filter(|instance| instance.terminated.is_none()).count();
@@ -131,7 +131,7 @@ fn services(run: &Run) -> Vec<String> {
     services.sort_by_key(|service| Reverse(service.below_desired));
     let mut lines: Vec<_> = services.iter().take(MOST_SERVICES).map(|one| service(one, run.duration)).collect();
     if let Some(others @ [worst, ..]) = services.get(MOST_SERVICES..) {
-        let (others, longest) = (count(others.len() as u64, "other"), roughly(worst.below_desired));
+        let (others, longest) = (counted(others.len() as u64, "other"), roughly(worst.below_desired));
         lines.push(format!("{others}: below for at most {longest}; --format json has them all"));
     }
     lines

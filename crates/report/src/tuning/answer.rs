@@ -7,7 +7,7 @@ use plimsoll_tune::{Bound, Breach, Candidate, Confirmation, Limits, Spread, Tuni
 
 use super::{View, words};
 use crate::terminal::{ALARMING, Page, TELLING_LENGTH, bears_on_cost, precisely, with_help};
-use crate::text::{count, roughly};
+use crate::text::{counted, roughly};
 
 const PLAIN: Style = Style::new();
 
@@ -55,8 +55,8 @@ pub(crate) fn figures(page: &mut Page, tuning: &Tuning) {
         let (cost, wait) = (words::against(figures.billed, tuning.best.figures.billed), roughly(figures.wait.p95));
         page.field("", PLAIN, &format!("another setting waits {wait} and costs {cost} than this one; see below"));
     }
-    if let Some(bound) = tuning.limits.below_desired.filter(|_| tuning.best.figures.below_desired > Seconds::ZERO) {
-        page.field("Services", PLAIN, &below_desired(tuning, bound));
+    if tuning.best.figures.below_desired > Seconds::ZERO {
+        page.field("Services", PLAIN, &below_desired(tuning));
     }
     lost_tasks(tuning).inspect(|text| page.field("Tasks", ALARMING, text));
     if let Some(confirmation) = &tuning.confirmation {
@@ -70,9 +70,8 @@ pub(crate) fn figures(page: &mut Page, tuning: &Tuning) {
 pub(crate) fn headline(tuning: &Tuning) -> String {
     let Tuning { best, current, .. } = tuning;
     let cost = words::against(best.figures.billed, current.figures.billed);
-    let changes = count(words::grouped(&best.settings).len() as u64, "setting");
-    let fails = tuning.confirmation.as_ref().is_some_and(|confirmation| !confirmation.holds());
-    let runs = count(tuning.runs as u64, "run");
+    let changes = counted(words::grouped(&best.settings).len() as u64, "setting");
+    let runs = counted(tuning.runs as u64, "run");
     match (tuning.verdict, current.breach) {
         (Verdict::Change, _) if tuning.is_interrupted => {
             format!("Interrupted after {runs}. The best so far changes {changes} and costs {cost}.")
@@ -80,9 +79,10 @@ pub(crate) fn headline(tuning: &Tuning) -> String {
         _ if tuning.is_interrupted => {
             format!("Interrupted after {runs}, with no better setting within the limits so far.")
         }
-        (Verdict::Change, _) if fails => {
-            format!("The best setting found costs {cost}, and does not hold on other seeds.")
+        (Verdict::Unconfirmed, _) if best.settings.is_empty() => {
+            "The current settings are the best found, and do not hold on other seeds.".to_owned()
         }
+        (Verdict::Unconfirmed, _) => format!("The best setting found costs {cost}, and does not hold on other seeds."),
         (Verdict::Change, None) if has_assumed_workload(tuning) => {
             format!("For an assumed workload, change {changes} to pay {cost}.")
         }
@@ -91,9 +91,6 @@ pub(crate) fn headline(tuning: &Tuning) -> String {
             format!("Some tasks never start now. Change {changes} to start them, and pay {cost}.")
         }
         (Verdict::Change, Some(_)) => format!("Change {changes} to come within the limits, and pay {cost}."),
-        (Verdict::Keep, _) if fails => {
-            "The current settings are the best found, and do not hold on other seeds.".to_owned()
-        }
         (Verdict::Keep, _) if !tuning.passed_over.is_empty() => {
             "Keep the current settings: the cheaper ones did not hold on other seeds.".to_owned()
         }
@@ -113,9 +110,9 @@ fn has_assumed_workload(tuning: &Tuning) -> bool {
 }
 
 fn goal(Tuning { best, limits, .. }: &Tuning) -> String {
-    match (best.breach, limits.wait, limits.below_desired) {
-        (Some(Breach::Wait | Breach::MeanWait), Some(wait), _) => format!("meets a wait of {}", wait.most),
-        (Some(Breach::BelowDesired), _, Some(below)) => format!("keeps services short for at most {}", below.most),
+    match (best.breach, limits.wait) {
+        (Some(Breach::Wait | Breach::MeanWait), Some(wait)) => format!("meets a wait of {}", wait.most),
+        (Some(Breach::BelowDesired), _) => format!("keeps services short for at most {}", limits.below_desired.most),
         _ => "does all the work".to_owned(),
     }
 }
@@ -149,7 +146,8 @@ fn wait(tuning: &Tuning) -> String {
     format!("95% of tasks start within {}{}", beside_now(tuning, p95), limit.unwrap_or_default())
 }
 
-fn below_desired(tuning: &Tuning, Bound { most, is_given }: Bound) -> String {
+fn below_desired(tuning: &Tuning) -> String {
+    let Bound { most, is_given } = tuning.limits.below_desired;
     let time = beside_now(tuning, |it| roughly(it.figures.below_desired).to_string());
     let default = if is_given { "" } else { "without --max-below-desired " };
     format!("below the desired count for at most {time}; {default}the limit is {most}")
@@ -169,7 +167,7 @@ fn lost_tasks(tuning: &Tuning) -> Option<String> {
 }
 
 fn confirmed(page: &mut Page, tuning: &Tuning, confirmation: &Confirmation) {
-    let seeds = format!("{} that the search did not use", count(confirmation.seeds.len() as u64, "seed"));
+    let seeds = format!("{} that the search did not use", counted(confirmation.seeds.len() as u64, "seed"));
     match failure(confirmation) {
         None => page.field("Confirmed", PLAIN, &format!("within the limits on all {seeds}")),
         Some(failure) => page.field("Fails", ALARMING, &format!("of {seeds}, {failure}")),

@@ -6,7 +6,7 @@ use plimsoll_tune::{Candidate, Figures, Searched, Tuning};
 use super::{View, answer, words};
 use crate::notes;
 use crate::terminal::{FAINT, Page, STRONG, precisely};
-use crate::text::{count, number, roughly};
+use crate::text::{counted, number, roughly};
 
 const PLAIN: Style = Style::new();
 
@@ -44,7 +44,7 @@ pub(crate) fn passed_over(page: &mut Page, tuning: &Tuning) {
     for (candidate, confirmation) in &tuning.passed_over {
         let settings =
             if candidate.settings.is_empty() { "as now".to_owned() } else { words::settings(&candidate.settings) };
-        let (bill, seeds) = (precisely(candidate.figures.billed), count(confirmation.seeds.len() as u64, "seed"));
+        let (bill, seeds) = (precisely(candidate.figures.billed), counted(confirmation.seeds.len() as u64, "seed"));
         let failure = answer::failure(confirmation).unwrap_or_default();
         page.hanging("  - ", PLAIN, &format!("{settings} ({bill}): of {seeds}, {failure}."));
     }
@@ -87,9 +87,9 @@ pub(crate) fn searched(page: &mut Page, tuning: &Tuning) {
     }
     page.heading(&match runs < all {
         true => {
-            format!("Searched {} of {}; more --runs may find a cheaper one", number(runs), count(all, "combination"))
+            format!("Searched {} of {}; more --runs may find a cheaper one", number(runs), counted(all, "combination"))
         }
-        false => format!("Searched {}", count(all, "combination")),
+        false => format!("Searched {}", counted(all, "combination")),
     });
     for Searched { name, values } in &tuning.searched {
         page.hanging("  - ", PLAIN, &format!("{name}: {}", values.join(", ")));

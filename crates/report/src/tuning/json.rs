@@ -3,17 +3,16 @@
 use plimsoll_model::Level;
 use plimsoll_sim::{Bill, LeftOut};
 use plimsoll_tune::setting::Setting;
-use plimsoll_tune::{Bound, Breach, Candidate, Confirmation, Figures, Spread, Verdict};
+use plimsoll_tune::{Breach, Candidate, Confirmation, Figures, Spread, Verdict};
 use serde_json::{Value, json};
 
 use super::View;
-use crate::json::{FORMAT_VERSION, note};
+use crate::json::{FORMAT_VERSION, note, task_counts, waits};
 
 impl View<'_> {
     pub fn json(&self) -> Value {
         let tuning = self.tuning;
         let notes = |level| Vec::from_iter(self.notes(level).map(note));
-        let limit = |bound: Option<Bound>| bound.map(|bound| bound.most);
         let mut current = candidate(&tuning.current);
         current["settings"] =
             settings(&Vec::from_iter(tuning.best.settings.iter().map(|it| it.field.current(self.scenario))));
@@ -27,8 +26,8 @@ impl View<'_> {
             "format_version": FORMAT_VERSION,
             "verdict": verdict(tuning.verdict),
             "interrupted": tuning.is_interrupted,
-            "max_wait_s": limit(tuning.limits.wait),
-            "max_below_desired_s": limit(tuning.limits.below_desired),
+            "max_wait_s": tuning.limits.wait.map(|bound| bound.most),
+            "max_below_desired_s": tuning.limits.below_desired.most,
             "saving_usd": tuning.saving().dollars(),
             "current": current,
             "best": candidate(&tuning.best),
@@ -66,29 +65,21 @@ fn candidate(candidate: &Candidate) -> Value {
         "settings": settings(&candidate.settings),
         "duration_s": run.duration,
         "cost_usd": run.cost.dollars(),
-        "wait_s": waits(run),
+        "wait_s": waits(&run.wait),
         "beyond": candidate.breach.map(breach),
         "compared": compared(&candidate.figures),
     })
 }
 
 fn compared(run: &Figures) -> Value {
-    let tasks = run.tasks;
     json!({
         "duration_s": run.duration,
         "cost_usd": run.cost.dollars(),
         "billed_usd": run.billed.dollars(),
-        "wait_s": waits(run),
+        "wait_s": waits(&run.wait),
         "below_desired_s": run.below_desired,
-        "tasks": {
-            "submitted": tasks.submitted, "started": tasks.started, "never_started": tasks.never_started,
-            "interrupted": tasks.interrupted, "moved": tasks.moved,
-        },
+        "tasks": task_counts(&run.tasks),
     })
-}
-
-fn waits(run: &Figures) -> Value {
-    json!({"mean": run.wait.mean, "p50": run.wait.p50, "p95": run.wait.p95, "max": run.wait.max})
 }
 
 fn confirmation(confirmation: &Confirmation) -> Value {
@@ -114,6 +105,7 @@ fn verdict(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Change => "change",
         Verdict::Keep => "keep",
+        Verdict::Unconfirmed => "unconfirmed",
         Verdict::Unmet => "unmet",
         Verdict::NothingToTune => "nothing_to_tune",
     }

@@ -4,7 +4,7 @@ use plimsoll_model::{Seconds, Usd};
 use plimsoll_tune::setting::{Kind, Setting};
 use plimsoll_tune::{Breach, Figures};
 
-use crate::text::{count, percent, roughly};
+use crate::text::{counted, percent, roughly};
 
 /// More services or batches than this that get the same value are counted, and not named.
 const MOST_NAMED: usize = 2;
@@ -20,10 +20,10 @@ pub fn grouped(settings: &[Setting]) -> Vec<(String, &[Setting])> {
         let key = field.name.rsplit('.').next().unwrap_or_default();
         match field.resource.kind {
             Kind::Service if alike.len() > MOST_NAMED => {
-                groups.push((format!("{key} of {}", count(many, "service")), alike))
+                groups.push((format!("{key} of {}", counted(many, "service")), alike))
             }
             Kind::Batch if alike.len() > MOST_NAMED => {
-                groups.push((format!("{key} of {}", count(many, "workload")), alike))
+                groups.push((format!("{key} of {}", counted(many, "workload")), alike))
             }
             _ => groups.extend(alike.chunks(1).map(|one| (one[0].field.name.clone(), one))),
         }
@@ -55,9 +55,9 @@ pub fn breach(breach: Breach, run: &Figures) -> String {
         }
         Breach::BelowDesired => format!("a service is below its desired count for {}", roughly(run.below_desired)),
         Breach::Unstarted => {
-            format!("{} of {} never started", run.tasks.never_started, count(run.tasks.submitted, "task"))
+            format!("{} of {} never started", run.tasks.never_started, counted(run.tasks.submitted, "task"))
         }
-        Breach::Interrupted => format!("tasks lose their instance {}", count(run.tasks.interrupted, "time")),
+        Breach::Interrupted => format!("tasks lose their instance {}", counted(run.tasks.interrupted, "time")),
         Breach::Outage => format!("lost instances leave {} of the demand unserved", percent(run.outage)),
         Breach::Undone => format!("{} of the work is left undone", percent(run.undone)),
     }

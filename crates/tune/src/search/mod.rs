@@ -68,19 +68,27 @@ pub struct Search<'a> {
     space: &'a Space,
     limits: Limits,
     budget: usize,
-    /// The current settings are among them, unless the space leaves those out.
+    /// The current settings are among them, unless a value is pinned.
     pub trials: Vec<Trial>,
+    /// 1 if those are among the trials, and no point of the space.
+    outside: usize,
     /// Where each is in `trials`.
     places: BTreeMap<Vec<String>, usize>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(lab: &'a Arc<Lab>, space: &'a Space, limits: Limits, budget: usize, current: Figures) -> Self {
-        let mut search = Self { lab, space, limits, budget, trials: Vec::new(), places: BTreeMap::new() };
-        if space.settings(&space.start()).is_empty() {
+        let outside = usize::from(!space.is_pinned && !space.settings(&space.start()).is_empty());
+        let mut search = Self { lab, space, limits, budget, trials: Vec::new(), outside, places: BTreeMap::new() };
+        if !space.is_pinned {
             search.record(Vec::new(), Ok((current, false)));
         }
         search
+    }
+
+    /// How much of the budget is spent.
+    pub fn runs(&self) -> usize {
+        self.trials.len() - self.outside
     }
 
     pub fn explore(&mut self, workers: &mut Workers) {
@@ -90,12 +98,12 @@ impl<'a> Search<'a> {
         }
         let end = self.budget - self.budget / SIMPLIFYING;
         let mut frontier_aims = FRONTIER_AIMS.into_iter().cycle();
-        while self.trials.len() < end && !workers.is_interrupted() {
-            let (size, before) = (self.batch().min(end - self.trials.len()), self.trials.len());
+        while self.runs() < end && !workers.is_interrupted() {
+            let (size, before) = (self.batch().min(end - self.runs()), self.runs());
             let aside = if before > end / 3 { size / RUNS_PER_FRONTIER_AIM } else { 0 };
             let aims = vec![1.0; size - aside].into_iter().chain(frontier_aims.by_ref().take(aside));
             self.aim_at(&Vec::from_iter(aims), workers);
-            if self.trials.len() == before {
+            if self.runs() == before {
                 break;
             }
         }
@@ -103,7 +111,7 @@ impl<'a> Search<'a> {
 
     /// Spends some of what is left on settings that stay within `excess`.
     pub fn explore_within(&mut self, excess: f64, workers: &mut Workers) {
-        let size = self.batch().min((self.budget - self.trials.len()).div_ceil(2));
+        let size = self.batch().min((self.budget - self.runs()).div_ceil(2));
         self.aim_at(&vec![excess; size], workers);
     }
 
@@ -172,7 +180,7 @@ impl<'a> Search<'a> {
     fn run(&mut self, wanted: Vec<Vec<Setting>>, workers: &mut Workers) {
         let mut asked = BTreeSet::new();
         let new = wanted.into_iter().filter(|settings| self.find(settings).is_none() && asked.insert(key(settings)));
-        let jobs = new.take(self.budget - self.trials.len()).collect();
+        let jobs = new.take(self.budget - self.runs()).collect();
         let lab = Arc::clone(self.lab);
         let outcomes = workers.map(jobs, move |settings| (lab.attempt(&settings), settings));
         outcomes.into_iter().flatten().for_each(|(outcome, settings)| self.record(settings, outcome));

@@ -13,6 +13,8 @@ pub struct Knob {
     pub choices: Vec<Choice>,
     /// Each field of a choice makes sense without the others.
     pub is_divisible: bool,
+    /// A field that the choices set only as good advice, and make sense without.
+    pub advised: Option<Field>,
     influence: Influence,
     /// For each pair of choices.
     likenesses: Vec<f64>,
@@ -50,7 +52,8 @@ impl Choice {
 impl Knob {
     /// With choices that have their places.
     pub fn placed(name: impl Into<String>, choices: Vec<Choice>, influence: Influence) -> Self {
-        let mut knob = Self { name: name.into(), choices, is_divisible: false, influence, likenesses: Vec::new() };
+        let mut knob =
+            Self { name: name.into(), choices, is_divisible: false, advised: None, influence, likenesses: Vec::new() };
         knob.leave_out(|_| false);
         knob
     }
@@ -101,7 +104,9 @@ impl Knob {
         let now = self.now();
         let mut distinct: Vec<Choice> = Vec::new();
         for (index, mut choice) in std::mem::take(&mut self.choices).into_iter().enumerate() {
-            let is_broken = !self.is_divisible && choice.settings.iter().any(|setting| is_left_out(&setting.field));
+            let is_needed =
+                |field: &Field| !self.is_divisible && self.advised.as_ref().is_none_or(|it| !it.is_same(field));
+            let is_broken = choice.settings.iter().any(|it| is_left_out(&it.field) && is_needed(&it.field));
             choice.settings.retain(|setting| !is_left_out(&setting.field));
             let is_new = distinct.iter().all(|other| other.settings != choice.settings);
             if Some(index) == now || !is_broken && !choice.settings.is_empty() && is_new {

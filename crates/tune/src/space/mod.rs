@@ -42,6 +42,8 @@ pub struct Space {
     knobs: Vec<Knob>,
     /// The stack uses Spot, or may come to.
     pub has_spot: bool,
+    /// The user has asked for one value that the stack does not have, so the answer has to be a change.
+    pub is_pinned: bool,
     /// What is not searched, and why.
     pub notes: Vec<Diagnostic>,
 }
@@ -75,7 +77,8 @@ impl Space {
         knobs.retain(|knob| knob.choices.len() > 1);
         knobs.extend(request.varied.iter().filter_map(|values| of_groups::given(&survey, values)));
         let has_spot = request.allows_spot || of_groups::has_spot(&survey);
-        Ok(Self { knobs, has_spot, notes })
+        let is_pinned = knobs.iter().any(|knob| knob.choices.len() == 1 && knob.now().is_none());
+        Ok(Self { knobs, has_spot, is_pinned, notes })
     }
 
     pub fn is_empty(&self) -> bool {

@@ -258,6 +258,7 @@ impl<'a> Site<'a> {
             with_spot
                 .filter(|_| now.spot_allocation_strategy.is_none())
                 .for_each(|it| it.settings.push(advised.clone()));
+            share.advised = Some(strategy);
             return vec![share, base];
         }
         let others = SPOT_STRATEGIES.into_iter().filter(|&it| it != now.spot_strategy()).map(|it| it.to_string());

@@ -72,12 +72,13 @@ fn spread_over_zones() -> PlacementStrategy {
     PlacementStrategy::new(StrategyKind::Spread, &format!("attribute:{ZONE_ATTRIBUTE}"))
 }
 
-/// The spreading over zones or attributes that comes first. It guards against an outage, which is not ours to give up.
+/// The spreading over zones or attributes that comes before any packing. It guards against an outage, which is not ours to
+/// give up.
 fn spreads(strategies: &[PlacementStrategy]) -> impl Iterator<Item = PlacementStrategy> {
     let guards = |it: &&PlacementStrategy| {
         matches!(it.preference(), Ok(Preference::SpreadZones | Preference::SpreadAttribute(_)))
     };
-    strategies.iter().take_while(guards).cloned()
+    strategies.iter().take_while(|it| it.kind == StrategyKind::Spread).filter(guards).cloned()
 }
 
 /// Each of `placed` comes with the strategies that stay ahead of the packing.

@@ -95,6 +95,10 @@ fn a_spread_does_no_harm_after_a_binpack_in_a_fixed_group_or_to_tasks_that_fill_
 fn the_default_spread_is_noted_only_where_it_takes_spare_instances() {
     let unplaced =
         |target| Shop { target, ..SOUND }.edited("      PlacementStrategies: [{Type: binpack, Field: memory}]\n", "");
-    assert_eq!(cloudformation(&unplaced(80)).fires(SPREAD, "Web").severity, Severity::Note);
+    let checked = cloudformation(&unplaced(80));
+    let finding = checked.fires(SPREAD, "Web");
+    assert_eq!(finding.severity, Severity::Note);
+    // CloudFormation alone has the plural.
+    assert!(finding.help.contains("`PlacementStrategies`"), "{}", finding.help);
     cloudformation(&unplaced(100)).is_silent(SPREAD);
 }

@@ -27,7 +27,7 @@ const BETWEEN_READS: Seconds = Seconds(2);
 /// Say why a real cluster has its instances, and what could go; changes nothing
 #[derive(Args)]
 #[command(after_help = "\
-Example:
+Examples:
   plimsoll inspect --cluster shop --save shop.yaml
   plimsoll simulate shop.yaml
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use plimsoll_cloud::ecs::Metric;
 use plimsoll_live::inspect::{Inspection, InstanceReport, ProviderReport};
 use plimsoll_model::{Purchase, Seconds};
-use plimsoll_report::text::{count, roughly};
+use plimsoll_report::text::{counted, roughly};
 
 pub const BASIS: &str = "Costs are list or current Spot prices and Managed Instances fees, without storage, Fargate or \
                          discounts. The saving is simulated: it is what `plimsoll run --mode assist` would remove, \
@@ -16,7 +16,7 @@ pub fn cost(Inspection { cluster, region, usd_per_hour, instances, .. }: &Inspec
         Some(now) => format!("{now}, or {} a month", now.over(Seconds::MONTH)),
         None => "a cost that is not known in full".to_owned(),
     };
-    format!("The cluster {cluster} in {region} has {}, at {cost}.", count(instances.len() as u64, "instance"))
+    format!("The cluster {cluster} in {region} has {}, at {cost}.", counted(instances.len() as u64, "instance"))
 }
 
 pub fn saving(inspection: &Inspection) -> String {
@@ -49,7 +49,7 @@ pub fn title(provider: Option<&ProviderReport>) -> String {
 
 pub fn scaling(provider: &ProviderReport) -> Vec<String> {
     let metric = provider.metric.map(|metric @ Metric { running, needed, waiting, target, .. }| {
-        let (running, waiting) = (count(running, "instance"), count(waiting, "task"));
+        let (running, waiting) = (counted(running, "instance"), counted(waiting, "task"));
         let counts = format!("{running} running, {needed} needed, {waiting} waiting");
         format!("The metric is {}, with a target of {target}: {counts}.", metric.reservation())
     });
@@ -63,7 +63,9 @@ pub fn facts(instance: &InstanceReport) -> Vec<String> {
 }
 
 pub fn why(instance: &InstanceReport) -> String {
-    let holders = instance.held_by.iter().map(|holder| holder.why.as_str());
+    // Of an empty instance, `why` tells of the target or the minimum already.
+    let is_news = |kind| instance.tasks > 0 || !matches!(kind, "spare" | "at_minimum");
+    let holders = instance.held_by.iter().filter(|holder| is_news(holder.kind)).map(|holder| holder.why.as_str());
     Vec::from_iter([instance.why.as_str()].into_iter().chain(holders)).join(" ")
 }
 
@@ -76,7 +78,7 @@ pub fn waiting(inspection: &Inspection) -> Vec<(String, String)> {
         (*tasks, *longest) = (*tasks + 1, task.waited_s.max(*longest));
     }
     let entries = groups.into_iter().map(|((owner, why), (tasks, longest))| {
-        (format!("{} of {owner}, for up to {}", count(tasks, "task"), roughly(longest)), why.clone())
+        (format!("{} of {owner}, for up to {}", counted(tasks, "task"), roughly(longest)), why.clone())
     });
     entries.collect()
 }

@@ -7,7 +7,7 @@ use plimsoll_model::ecs::Port;
 use plimsoll_model::requirements::Generation;
 use plimsoll_model::{Architecture, Diagnostic, Resources};
 use plimsoll_planner::pack::{Candidate, Demand, Misfits, Packing};
-use plimsoll_report::text::{count, list};
+use plimsoll_report::text::{counted, list};
 
 use super::workload::{Tasks, Workload};
 
@@ -104,7 +104,7 @@ impl<'a> Hosts<'a> {
         };
         let more = misfits.get(MISFITS_SHOWN..).filter(|more| !more.is_empty());
         let more =
-            more.map(|more| Diagnostic::note(format!("the same goes for {}", count(more.len() as u64, "other"))));
+            more.map(|more| Diagnostic::note(format!("the same goes for {}", counted(more.len() as u64, "other"))));
         misfits.iter().take(MISFITS_SHOWN).map(error).chain(more).collect()
     }
 

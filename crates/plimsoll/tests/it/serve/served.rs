@@ -32,7 +32,7 @@ impl Served {
     pub fn command(arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_plimsoll"));
         command.args(["serve", "--port", "0", "--format", "json"]).args(arguments.split_whitespace());
-        command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
+        command.current_dir(plimsoll_testkit::root());
         command
     }
 

@@ -83,6 +83,29 @@ fn a_setting_that_meets_the_wait_only_by_luck_is_passed_over() {
     assert_eq!(failed["failures"].as_array().unwrap().len(), others.iter().filter(|wait| **wait > lucky).count());
     assert_eq!(number(&failed["changed"]["p95_wait_s"]["max"]), others.iter().copied().fold(0.0, f64::max));
 
-    let text = super::run("tune", CLUSTER, scenario, &flags("0")).stdout;
+    assert_eq!(tuning["confirmation"]["seeds"], json!([7, 8, 9, 10, 11, 12]), "a failure steers the search");
+
+    let outcome = super::run("tune", CLUSTER, scenario, &flags("0"));
+    let text = outcome.stdout;
+    assert_eq!((outcome.status, &tune(CLUSTER, scenario, &flags("0"))["verdict"]), (1, &json!("unconfirmed")));
     assert!(text.starts_with("The current settings are the best found, and do not hold on other seeds."), "{text}");
+}
+
+#[test]
+fn the_many_tasks_of_one_service_do_not_hide_that_another_starves() {
+    let scenario = "
+duration: 1d
+parameters: {InstanceType: m5.xlarge, MaxSize: 6}
+workload:
+  - service: web
+    task: {cpu: 256, memory: 512}
+    desired: {0s: 42, 12h: 8}
+    deploy: [1h, 2h, 3h, 4h, 5h, 6h, 7h, 8h, 13h]
+    minimum_healthy_percent: 50
+    maximum_percent: 100
+    placement: [{type: binpack, field: cpu}]
+  - {service: db, task: {cpu: 2048, memory: 2048}, desired: {0s: 0, 9h: 1}}";
+    let loser = is_cheaper_and_loses(CLUSTER, scenario, "hosts.max-size=6,3", "--max-wait 10m");
+    assert!(number(&loser["wait_s"]["p95"]) < 600.0 && number(&loser["wait_s"]["max"]) > 7200.0);
+    assert_eq!(loser["tasks"]["never_started"], 0);
 }

@@ -67,3 +67,11 @@ fn a_group_that_takes_up_spot() {
     let (tuning, [stack, _]) = keeps_its_promise(CLUSTER, GROWING, "", "--allow-spot");
     assert!(stack.contains("SpotAllocationStrategy: price-capacity-optimized"), "{}", tuning["best"]);
 }
+
+#[test]
+fn the_patch_has_a_path_that_git_takes_for_a_stack_outside_the_scenarios_folder() {
+    let scenario = format!("stack: [../infra/stack.yaml]{GROWING}");
+    let files = [("capacity/day.yaml", scenario.as_str()), ("infra/stack.yaml", CLUSTER)];
+    let tuning = crate::plimsoll("tune ./capacity/day.yaml --only --vary hosts.min-size=1 --format json", &files);
+    assert!(tuning.stdout.contains(r"--- infra/stack.yaml\n+++ infra/stack.yaml\n"), "{}", tuning.stdout);
+}

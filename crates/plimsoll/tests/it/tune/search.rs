@@ -81,3 +81,12 @@ fn along_the_frontier_waits_rise_and_costs_fall() {
     let last_within = frontier.iter().rfind(|run| number(&run["wait_s"]["p95"]) <= 180.0);
     assert_eq!(last_within, Some(&tuning["best"]));
 }
+
+#[test]
+fn a_far_shorter_wait_for_next_to_nothing_is_on_the_frontier() {
+    // A minimum of 4 is the fleet that the day needs anyway, and spares its start from nothing.
+    let steady = "\nduration: 1d\nworkload: [{service: web, task: {cpu: 1024, memory: 2048}, desired: {0s: 8}}]";
+    let tuning = tune(CLUSTER, steady, "--only --vary hosts.min-size=0,4");
+    assert_eq!(tuning["frontier"][0]["settings"], serde_json::json!({"hosts.min-size": "4"}));
+    assert_eq!(tuning["frontier"][1], tuning["best"]);
+}

@@ -143,3 +143,30 @@ fn the_placement_of_a_trace_that_no_scenario_names_is_only_suggested() {
     assert!(searched(&outcome.json(), "jobs.placement").is_empty());
     assert!(outcome.stderr.contains("jobs.placement=unset,binpack:cpu"), "{}", outcome.stderr);
 }
+
+#[test]
+fn values_that_are_all_dearer_than_the_current_one_lose_to_it() {
+    let tuning = tune(CLUSTER, GROWING, "--only --vary hosts.target-capacity=50,70");
+    assert_eq!([&tuning["verdict"], &tuning["combinations"], &tuning["runs"]], [&json!("keep"), &json!(2), &json!(2)]);
+    let pinned = tune(CLUSTER, GROWING, "--only --vary hosts.target-capacity=50");
+    assert_eq!([&pinned["verdict"], &pinned["confirmation"]["holds"]], [&json!("change"), &json!(true)]);
+}
+
+#[test]
+fn spot_is_still_tried_where_the_user_has_a_say_in_its_strategy() {
+    for flag in ["--keep spot-strategy", "--vary hosts.spot-strategy=capacity-optimized"] {
+        let tuning = tune(CLUSTER, GROWING, &format!("--runs 1 --allow-spot {flag}"));
+        assert!(searched(&tuning, "hosts.on-demand-percentage").contains(&"0"), "{flag}");
+    }
+}
+
+#[test]
+fn a_spread_over_zones_stays_wherever_it_stood_among_the_spreads() {
+    let placement = r#"[{type: spread, field: instanceId}, {type: spread, field: "attribute:ecs.availability-zone"}]"#;
+    let scenario = format!("{GROWING}    zone_rebalancing: false\n    placement: {placement}\n");
+    let tuning = tune(CLUSTER, &scenario, "--keep instance-type,target-capacity,warmup,min-step,max-step,min-size");
+    assert!(
+        tuning["best"]["settings"]["web.placement"].as_str().unwrap().starts_with("spread:zone+binpack"),
+        "{tuning}"
+    );
+}

@@ -230,3 +230,26 @@ fn modules_in_the_style_of_the_community_are_edited_where_their_values_are_given
     );
     assert!(change.edits.iter().all(|edit| edit.file.ends_with(&*project.path("main.tf").to_string_lossy())));
 }
+
+#[test]
+fn a_value_that_something_else_is_computed_from_is_not_edited() {
+    let is_edited = |more: &str| {
+        let project = Project::new(&[("main.tf", TWO_MODULES), ("pool/main.tf", POOL), ("pool/more.tf", more)]);
+        let change = project.change("b.target-capacity=70");
+        assert_ne!(change.edits.is_empty(), change.fragments.is_empty());
+        change.fragments.is_empty()
+    };
+    assert!(is_edited("locals {\n  same = var.target # as given\n  other = var.target_group\n}\n"));
+    assert!(!is_edited("locals {\n  spare = 100 - var.target\n}\n"));
+    assert!(!is_edited("locals {\n  same = var.target\n  spare = 100 - local.same\n}\n"));
+}
+
+#[test]
+fn a_group_that_names_a_version_of_its_template_is_told_to_move_on() {
+    let notes = |version: &str| {
+        let project = Project::new(&[("main.tf", &SOURCE.replace("\"$Latest\"", version))]);
+        project.change("hosts.instance-type=c5.large").notes.concat()
+    };
+    assert!(notes("\"1\"").contains("launches version 1 of"));
+    assert!(!notes("aws_launch_template.hosts.latest_version").contains("launches"));
+}

@@ -8,7 +8,7 @@ use plimsoll_model::Seconds;
 use plimsoll_sim::{Policy, Step};
 
 use crate::terminal::scales_by_metric;
-use crate::text::count;
+use crate::text::counted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topic {
@@ -149,7 +149,7 @@ pub fn subject(event: &Event) -> String {
             | Group::InstanceRefreshStarted { group }
             | Group::InstanceRefreshEnded { group, .. },
         ) => group.to_string(),
-        Event::Ec2(ec2::Event::FaultBegan { instances: struck @ 1.., .. }) => count(*struck, "instance"),
+        Event::Ec2(ec2::Event::FaultBegan { instances: struck @ 1.., .. }) => counted(*struck, "instance"),
         Event::Policies(policies::Event::PolicyAlarmChanged(change)) => change.target.to_string(),
         Event::Policies(policies::Event::PolicyScaled(decision) | policies::Event::PolicyHeld(decision)) => {
             decision.target.to_string()
