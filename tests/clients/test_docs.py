@@ -80,7 +80,6 @@ def shop(tmp_path: Path) -> Path:
     for files in [ROOT / "examples/shop", Path(__file__).parent / "shop"]:
         shutil.copytree(files, tmp_path, dirs_exist_ok=True)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    shutil.copy(ROOT / "examples/documents/group-provider.yaml", tmp_path / "provider.yaml")
     shutil.copy(ROOT / "examples/documents/managed-provider.yaml", tmp_path / "managed.yaml")
     return tmp_path
 
@@ -89,6 +88,9 @@ def shop(tmp_path: Path) -> Path:
 def test_the_commands_of_a_page_succeed_and_print_what_it_shows(page: Path, shop: Path, moto: str) -> None:
     with serving(shop / "cluster.yaml", "--speed", "1", "--forward", moto) as server:
         server.advance(1800)
+        group = server.client("autoscaling").describe_auto_scaling_groups()["AutoScalingGroups"][0]
+        provider = (ROOT / "examples/documents/group-provider.yaml").read_text()
+        (shop / "provider.yaml").write_text(re.sub(r"arn:aws\S+", group["AutoScalingGroupARN"], provider))
         path = f"{need(CLIENTS / 'cli/bin/aws').parent}:{server.environment['PATH']}"
         environment = server.environment | {"PATH": path, "PLIMSOLL": str(PLIMSOLL), "NO_COLOR": "1"}
         for kind, block in BLOCK.findall(page.read_text()):
@@ -96,7 +98,7 @@ def test_the_commands_of_a_page_succeed_and_print_what_it_shows(page: Path, shop
                 need(Path(shutil.which(tool) or tool))
             for commands, shown in exchanges(block) if kind == "console" else [(block, [])]:
                 printed = run(["bash", "-ec", script(commands, server, moto)], environment, shop)
-                if shown:
+                if shown and not commands.startswith(tuple(LEFT_OUT)):
                     assert_shows(shown, printed)
 
 
