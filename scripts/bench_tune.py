@@ -12,6 +12,7 @@ from typing import Any
 
 SPEED_TARGET = 1.7
 GAP_TARGET = 0.02
+TRIES = 3
 EXAMPLES = Path(__file__).parent.parent / "examples"
 SCALING = ["hosts.target-capacity=70,80,90,100", "hosts.warmup=60,120,300"]
 SMALL_TYPES = "hosts.instance-type=m5.large,m5.xlarge,c6a.large,c6a.xlarge,m6a.large,m6a.2xlarge,r6a.large"
@@ -33,12 +34,12 @@ def cores(plimsoll: str, bench: Path) -> bool:
     print("| Scenario | One thread | Two | Ratio | Same answer |\n| --- | ---: | ---: | ---: | --- |")
     is_met = True
     for name in ("services", "batch"):
-        seconds, results = [], []
-        for threads in ("1", "2"):
+        seconds, results = [float("inf")] * 2, []
+        for threads in (1, 2) * TRIES:
             start = time.perf_counter()
-            results.append(tune(plimsoll, str(bench / f"{name}.yaml"), "--threads", threads))
-            seconds.append(time.perf_counter() - start)
-        ratio, is_same = seconds[0] / seconds[1], results[0] == results[1]
+            results.append(tune(plimsoll, str(bench / f"{name}.yaml"), "--threads", str(threads)))
+            seconds[threads - 1] = min(seconds[threads - 1], time.perf_counter() - start)
+        ratio, is_same = seconds[0] / seconds[1], all(result == results[0] for result in results)
         print(f"| `{name}` | {seconds[0]:.1f} s | {seconds[1]:.1f} s | {ratio:.2f} | {is_same} |", flush=True)
         is_met &= is_same and ratio >= SPEED_TARGET
     print(f"\nThe target is a ratio of {SPEED_TARGET}: {'met' if is_met else 'missed'}.\n")

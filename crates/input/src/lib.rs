@@ -24,7 +24,7 @@ mod terraform;
 pub use api::{ProviderFile, load_provider};
 pub use linting::{Grouping, stacks_to_check};
 pub use scenario::{Overrides, load, load_before, revise};
-pub use sources::{find_stacks, may_be_stack};
+pub use sources::{find_stacks, is_terraform, may_be_stack};
 pub use stack::{Loaded, Parameters, load_stack, read_boot, read_stack};
 pub use terraform::plan::{may_hold_secrets, parse as parse_plan};
 pub use terraform::source::outputs as terraform_outputs;

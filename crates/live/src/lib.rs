@@ -16,12 +16,14 @@ pub mod view;
 mod clock;
 mod error;
 mod json;
+mod session;
 mod stop;
 mod telemetry;
 
 pub use aws::Aws;
 pub use clock::Clock;
 pub use error::{Error, ErrorKind, Result};
+pub use session::Session;
 pub use tokio::runtime::Runtime;
 pub use view::{Reader, View};
 
@@ -29,10 +31,6 @@ pub use view::{Reader, View};
 pub fn runtime() -> Result<Runtime> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(|error| Error::new(ErrorKind::Unusable, format!("cannot start the runtime: {error}")))
-}
-
-pub fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
-    Ok(runtime()?.block_on(work))
 }
 
 /// Nothing here panics with a lock held and its data half changed.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use plimsoll_live::Aws;
+use plimsoll_live::Session;
 use plimsoll_live::aws::Options;
 use plimsoll_model::{Diagnostic, Errors, Region};
 
@@ -30,19 +30,17 @@ pub struct Live {
 }
 
 impl Live {
-    pub fn run<T>(&self, work: impl AsyncFnOnce(Aws) -> Result<T, Errors>) -> Result<T, Errors> {
+    pub fn connect(&self) -> Result<Session, Errors> {
         let options = Options {
             region: self.region.clone(),
             profile: self.profile.clone(),
             stopped_clock: self.stopped_clock.clone(),
         };
-        plimsoll_live::block_on(Box::pin(async {
-            let aws = Aws::connect(&options).await?;
-            if aws.has_default_region {
-                let note = format!("no AWS region is set, so this is {}; --region names another", aws.region);
-                output::diagnostics(&[Diagnostic::note(note)]);
-            }
-            work(aws).await
-        }))?
+        let session = Session::connect(&options)?;
+        if session.aws.has_default_region {
+            let note = format!("no AWS region is set, so this is {}; --region names another", session.aws.region);
+            output::diagnostics(&[Diagnostic::note(note)]);
+        }
+        Ok(session)
     }
 }

@@ -133,7 +133,8 @@ fn read_as<T: DeserializeOwned>(node: &Node, mode: Mode) -> (Option<Reading<T>>,
     (reading, errors)
 }
 
-fn join(parent: &str, child: impl std::fmt::Display) -> String {
+/// The dotted path of a field or an item.
+pub fn join(parent: &str, child: impl std::fmt::Display) -> String {
     if parent.is_empty() { child.to_string() } else { format!("{parent}.{child}") }
 }
 

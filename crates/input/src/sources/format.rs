@@ -42,7 +42,8 @@ pub fn not_a_stack(document: &Node) -> Diagnostic {
 }
 
 /// Whether a file is Terraform source or holds values for its variables.
-pub fn is_terraform(path: &Path) -> bool {
+pub fn is_terraform(path: impl AsRef<Path>) -> bool {
+    let path = path.as_ref();
     is_terraform_source(path) || ends_with(path, &[".tfvars", ".tfvars.json"])
 }
 

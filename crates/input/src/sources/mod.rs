@@ -12,8 +12,8 @@ use plimsoll_catalog::Catalog;
 use plimsoll_model::{Diagnostic, Region};
 
 pub(crate) use self::folder::list;
-pub use self::format::may_be_stack;
-pub(crate) use self::format::{Format, is_terraform};
+pub(crate) use self::format::Format;
+pub use self::format::{is_terraform, may_be_stack};
 pub use self::search::find_stacks;
 pub(crate) use self::search::read_stacks;
 use crate::document::{self, Node};

@@ -49,17 +49,15 @@ impl Apply {
         output::diagnostics(&warnings);
         let (wanted, goal) = (Wanted::new(&provider)?, if self.delete { Goal::Absent } else { Goal::Present });
         let is_text = self.live.format == Format::Text;
-        let (plan, actual) = self.live.run(async |aws| {
-            let applier = Applier { aws: &aws, wanted: &wanted, goal, timeout: self.timeout };
-            let (plan, before) = if self.dry_run { applier.preview().await? } else { applier.plan().await? };
-            output::diagnostics(&plan.notes);
-            if is_text {
-                output::result(&self.difference(&wanted.name, &aws.region, &plan))?;
-            }
-            let is_done = self.dry_run || plan.action == Action::None;
-            let after = if is_done { before } else { applier.carry_out(&plan).await? };
-            Ok((plan, after))
-        })?;
+        let session = self.live.connect()?;
+        let applier = Applier { aws: &session.aws, wanted: &wanted, goal, timeout: self.timeout };
+        let (plan, before) = session.plan(&applier, self.dry_run)?;
+        output::diagnostics(&plan.notes);
+        if is_text {
+            output::result(&self.difference(&wanted.name, &session.aws.region, &plan))?;
+        }
+        let is_done = self.dry_run || plan.action == Action::None;
+        let actual = if is_done { before } else { session.apply(&applier, &plan)? };
         let outputs = actual.as_ref().map_or_else(|| json!({}), Actual::outputs);
         if !is_text {
             let result = json!({

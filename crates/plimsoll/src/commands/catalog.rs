@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use plimsoll_live::prices;
 use plimsoll_model::{Diagnostic, Errors};
 use plimsoll_report::text::{counted, number, printable};
 use serde_json::json;
@@ -32,14 +31,12 @@ pub struct Catalog {
 impl Catalog {
     pub fn run(self) -> Result<(), Errors> {
         let file = OutputFile::create(&self.save, &[])?;
-        let fresh = self.live.run(async |aws| {
-            let mut fresh = prices::fresh(&aws).await?;
-            if let Err(error) = prices::add_on_demand(&aws, &mut fresh).await {
-                let warning = Diagnostic::warning(format!("On-Demand prices stay the built-in ones: {error}"));
-                output::diagnostics(&[warning.help("they come from the Price List API, by `pricing:GetProducts`")]);
-            }
-            Ok(fresh)
-        })?;
+        let session = self.live.connect()?;
+        let mut fresh = session.fresh_prices()?;
+        if let Err(error) = session.add_on_demand_prices(&mut fresh) {
+            let warning = Diagnostic::warning(format!("On-Demand prices stay the built-in ones: {error}"));
+            output::diagnostics(&[warning.help("they come from the Price List API, by `pricing:GetProducts`")]);
+        }
         let document =
             json!({"format_version": FORMAT_VERSION, "region": fresh.region, "date": fresh.date, "types": fresh.types});
         file.with(&format!("{document:#}\n"))?.keep()?;

@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use plimsoll_live::control::{self, Charge, Recording, Settings};
+use plimsoll_live::control::{Charge, Recording, Settings};
 use plimsoll_live::custody::TimerTerms;
 use plimsoll_model::planner::{Headroom, PlannerSettings};
 use plimsoll_model::requirements::TypePattern;
@@ -131,10 +131,11 @@ impl Run {
     pub fn run(self) -> Result<(), Errors> {
         if self.hand_back {
             let table = self.safeguards.table("--hand-back")?;
-            return self.live.run(async |aws| match self.group {
-                Some(group) => control::hand_back_group(&aws, &group.into(), &table).await,
-                None => control::hand_back(&aws, &self.cluster, &self.providers, &table).await,
-            });
+            let session = self.live.connect()?;
+            return match self.group {
+                Some(group) => session.hand_back_group(&group.into(), &table),
+                None => session.hand_back(&self.cluster, &self.providers, &table),
+            };
         }
         // An unwritable file is better found now than after hours of recording.
         self.record.as_ref().map(|path| OutputFile::create(path, &[])).transpose()?;
@@ -151,7 +152,7 @@ impl Run {
             listen: self.listen,
             recording: self.record.map(|path| Recording { path, save: |files| OutputFile::save_all(files, &[]) }),
         };
-        self.live.run(async |aws| control::run(&aws, &settings).await)
+        self.live.connect()?.control(&settings)
     }
 
     fn charge(&self) -> Result<Option<Charge>, Diagnostic> {

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use clap::Args;
 use plimsoll_live::Aws;
-use plimsoll_live::trial::{self, Assumption, Findings, Leftover, Measure, Name, Outcome, Plan, Settings, Timing};
+use plimsoll_live::trial::{Assumption, Findings, Leftover, Measure, Name, Outcome, Plan, Settings, Timing};
 use plimsoll_model::{Diagnostic, Errors, TypeName};
 use plimsoll_report::text::wrap;
 use serde_json::json;
@@ -61,16 +61,17 @@ pub struct Trial {
 
 impl Trial {
     pub fn run(self) -> Result<(), Errors> {
-        let (name, outcome) = self.live.run(async |aws| match &self.clean_up {
-            Some(name) => Ok((name.clone(), trial::clean_up(&aws, name).await)),
+        let session = self.live.connect()?;
+        let (name, outcome) = match &self.clean_up {
+            Some(name) => (name.clone(), session.clean_up_trial(name)),
             None => {
-                let plan = Plan::new(&aws, self.settings()).await?;
-                output::aside(&notice(&aws, &plan));
+                let plan = session.plan_trial(self.settings())?;
+                output::aside(&notice(&session.aws, &plan));
                 self.ask()?;
-                let outcome = trial::run(&aws, &plan, &|step| output::aside(&format!("{step}\n"))).await?;
-                Ok((plan.name, outcome))
+                let outcome = session.run_trial(&plan, &|step| output::aside(&format!("{step}\n")))?;
+                (plan.name, outcome)
             }
-        })?;
+        };
         let Outcome { findings, left_behind, .. } = &outcome;
         let removed = if left_behind.is_empty() { format!("Nothing is left of {name}.") } else { String::new() };
         let written = output::result(&match self.live.format {

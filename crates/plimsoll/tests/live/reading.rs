@@ -58,6 +58,10 @@ fn phases(view: &View) -> Vec<(Phase, usize)> {
     counts.into_iter().collect()
 }
 
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    plimsoll_live::runtime().unwrap().block_on(work)
+}
+
 #[test]
 fn a_view_has_the_cluster_down_to_its_tasks_and_follows_them_as_they_wait_run_and_stop() {
     let world = World::start("");
@@ -245,18 +249,18 @@ fn a_real_clock_goes_by_the_date_of_replies() {
         aws.ecs.list_clusters().send().await.unwrap();
         aws.clock.now()
     };
-    assert!((START..START + Seconds::MINUTE).contains(&plimsoll_live::block_on(read).unwrap()));
+    assert!((START..START + Seconds::MINUTE).contains(&block_on(read)));
 }
 
 #[test]
 fn parties_to_a_stopped_clock_each_wake_on_time_and_outlive_each_other() {
     let world = World::start("");
     let (url, folder) = (world.url(), world.folder().join("shared"));
-    let join = || plimsoll_live::block_on(Clock::stopped(&url, &folder)).unwrap().unwrap();
+    let join = || block_on(Clock::stopped(&url, &folder)).unwrap();
     let sleepers = [(join(), 7, 10), (join(), 10, 9), (join(), 3600, 2)].map(|(clock, period, times)| {
         std::thread::spawn(move || {
             for turn in 1..=times {
-                plimsoll_live::block_on(clock.sleep(Seconds(period))).unwrap();
+                block_on(clock.sleep(Seconds(period)));
                 assert_eq!(clock.now(), START + Seconds(period * turn));
             }
         })

@@ -140,6 +140,34 @@ fn own_hands_back_when_a_task_has_waited_for_eight_minutes() {
 }
 
 #[test]
+fn own_hands_back_when_a_service_lacks_room_and_ecs_queues_nothing() {
+    let Some(world) = World::assuming("{ecs: {queue_limit: 0}}") else { return };
+    world.service("web", 512, 1024, 1);
+    let controller = world.spawn(&world.controller("own"));
+    world.pass(170);
+    assert_eq!(world.suspended().len(), 2, "{}", controller.stdout());
+    world.pass(40);
+    assert!(has(&controller.lines(), "giving_up", "not_queued"), "{}", controller.stdout());
+    assert!(world.suspended().is_empty());
+}
+
+#[test]
+fn own_hands_back_when_a_second_instance_does_not_join() {
+    let Some(world) = World::assuming("{ec2: {boot: 1h, boot_spread: 1}}") else { return };
+    world.on_group("UpdateAutoScalingGroup", "DesiredCapacity=1");
+    world.pass(90);
+    world.on_group("UpdateAutoScalingGroup", "DesiredCapacity=2");
+    world.pass(480);
+    let controller = world.spawn(&world.controller("own"));
+    world.pass(90);
+    let removed = of_kind(&controller.lines(), "terminated").len();
+    assert_eq!((removed, world.suspended().len()), (1, 2), "{}", controller.stdout());
+    world.pass(90);
+    assert!(has(&controller.lines(), "giving_up", "instances_do_not_join"), "{}", controller.stdout());
+    assert!(world.suspended().is_empty());
+}
+
+#[test]
 fn unusable_arguments_are_named() {
     let world = World::start("");
     world.cluster(Fleet::default());

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use plimsoll_input::de::join;
 use plimsoll_input::document::same_word;
+use plimsoll_input::is_terraform;
 use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Dialect, Position, Written};
 use serde_json::Value;
 
 use super::formulas::is_in_a_formula;
-use super::resource::{Difference, Resource, join};
-use super::source::{Member, Shape, Source, Trail, is_terraform};
+use super::resource::{Difference, Resource};
+use super::source::{Member, Shape, Source, Trail};
 use super::spelling::{Speller, Vocabulary};
 
 /// The files that the resources to change are written in.
@@ -44,7 +46,7 @@ impl Sources {
 /// Whether the resource was read from a plan or a state, without its source.
 pub fn is_output(resource: &Resource) -> bool {
     matches!(resource.origin.handling.dialect, Some(Dialect::TerraformPlan | Dialect::TerraformState))
-        && resource.position().is_some_and(|position| !is_terraform(&position.file))
+        && resource.position().is_some_and(|position| !is_terraform(&*position.file))
 }
 
 /// Where a difference is to be written.

@@ -1,5 +1,6 @@
 //! The resources that settings can change, and how they differ between two scenarios.
 
+use plimsoll_input::de::join;
 use plimsoll_model::scenario::Scenario;
 use plimsoll_model::{Dialect, Origin, Position};
 use plimsoll_tune::setting::{self, Kind};
@@ -149,8 +150,4 @@ fn is_blank(value: &Value) -> bool {
         Value::Array(items) => items.is_empty(),
         value => value.is_null(),
     }
-}
-
-pub fn join(parent: &str, field: &str) -> String {
-    if parent.is_empty() { field.to_owned() } else { format!("{parent}.{field}") }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use plimsoll_input::de::join;
 use plimsoll_model::Diagnostic;
 use serde_json::{Map, Value, json};
 
@@ -82,7 +83,7 @@ pub fn is_list(kind: Kind, path: &str) -> bool {
 fn collect(shape: &Value, actual: &Value, parent: &str, found: &mut Vec<String>) {
     if let (Value::Array(shapes), Value::Array(items)) = (shape, actual) {
         for (shape, (index, item)) in shapes.iter().cycle().zip(items.iter().enumerate()) {
-            collect(shape, item, &join(parent, &index.to_string()), found);
+            collect(shape, item, &join(parent, index), found);
         }
     }
     for (key, shape) in shape.as_object().into_iter().flatten().filter(|(key, _)| !FIXED.contains(&key.as_str())) {
@@ -90,10 +91,6 @@ fn collect(shape: &Value, actual: &Value, parent: &str, found: &mut Vec<String>)
         found.push(path.clone());
         collect(shape, &actual[key], &path, found);
     }
-}
-
-fn join(parent: &str, key: &str) -> String {
-    if parent.is_empty() { key.to_owned() } else { format!("{parent}.{key}") }
 }
 
 /// A resource that has every structure, and an item in every list of structures that can start empty.

@@ -7,9 +7,8 @@ mod wording;
 use std::path::PathBuf;
 
 use clap::Args;
-use plimsoll_live::inspect::{Inspection, Inspector};
-use plimsoll_live::{Aws, Reader, prices, stack};
-use plimsoll_model::{Errors, Seconds};
+use plimsoll_live::inspect::Inspection;
+use plimsoll_model::Errors;
 use plimsoll_report::findings;
 use plimsoll_report::text::printable;
 use serde_json::{Value, json};
@@ -20,9 +19,6 @@ use crate::output;
 use crate::output_file::OutputFile;
 
 const FORMAT_VERSION: u32 = 1;
-/// A busy cluster may change during a read, and is then read again.
-const MOST_READS: u32 = 3;
-const BETWEEN_READS: Seconds = Seconds(2);
 
 /// Say why a real cluster has its instances, and what could go; changes nothing
 #[derive(Args)]
@@ -52,7 +48,7 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(self) -> Result<(), Errors> {
         let page = self.html.as_deref().map(|path| OutputFile::create(path, &[])).transpose()?;
-        let (inspection, files) = self.live.run(async |aws| self.look(&aws).await)?;
+        let (inspection, files) = self.live.connect()?.inspect(&self.cluster, self.save.as_deref())?;
         let page = page.map(|file| file.apart_from(files.iter().map(|(path, _)| path))).transpose()?;
         OutputFile::save_all(&files, &[])?;
         page.map(|file| file.keep_page(page::page(&inspection))).transpose()?;
@@ -65,22 +61,6 @@ impl Inspect {
                 output::result(&text::text(&inspection, saved.as_deref()))
             }
         }
-    }
-
-    async fn look(&self, aws: &Aws) -> Result<(Inspection, Vec<(PathBuf, String)>), Errors> {
-        let mut reader = Reader::new(aws, &self.cluster);
-        for reads in 1.. {
-            if reader.read().await?.is_whole() || reads == MOST_READS {
-                break;
-            }
-            aws.clock.sleep(BETWEEN_READS).await;
-        }
-        let documents = stack::documents(aws, reader.view()).await?;
-        let stack = documents.stack(&aws.region)?;
-        let inspector = Inspector::new(reader.view(), &stack, prices::catalog(aws).await?);
-        let mut inspection = inspector.inspect();
-        inspection.notes.extend(documents.notes.iter().cloned());
-        Ok((inspection, self.save.iter().flat_map(|path| inspector.scenario(&documents, path)).collect()))
     }
 }
 

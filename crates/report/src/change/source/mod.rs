@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use plimsoll_input::document::same_word;
+use plimsoll_input::is_terraform;
 use plimsoll_model::Position;
 
 pub struct Source {
@@ -48,7 +49,7 @@ pub type Trail<'a> = Vec<&'a Member>;
 impl Source {
     pub fn parse(name: Arc<str>, saved: String) -> Option<Self> {
         let text = saved.replace("\r\n", "\n");
-        let is_hcl = is_terraform(&name) && !name.to_lowercase().ends_with(".json");
+        let is_hcl = is_terraform(&*name) && !name.to_lowercase().ends_with(".json");
         let root = if is_hcl { hcl::parse(&text) } else { yaml::parse(&text) }?;
         Some(Self { name, text, is_hcl, saved, root })
     }
@@ -145,12 +146,6 @@ impl Member {
         let mut pending = vec![self];
         std::iter::from_fn(move || pending.pop().inspect(|member| pending.extend(member.children.iter().rev())))
     }
-}
-
-/// Whether a file is Terraform's source or variables, in either syntax.
-pub fn is_terraform(file: &str) -> bool {
-    let file = file.to_lowercase();
-    [".tf", ".tofu", ".tfvars"].iter().any(|extension| file.trim_end_matches(".json").ends_with(extension))
 }
 
 fn start_of_line(text: &str, line: u32) -> Option<usize> {
