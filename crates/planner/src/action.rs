@@ -182,6 +182,8 @@ pub enum Kept {
     TooYoung {
         until_s: Time,
     },
+    /// A move of its tasks is weighed only once the group has settled.
+    AwaitsTurn,
     /// No move that was tried saves enough to be worth it.
     WorthKeeping {
         used_percent: u32,
@@ -209,6 +211,9 @@ impl fmt::Display for Kept {
                 Hold::LastTask => "It runs the only task of a service that may stop it before another starts.",
             }),
             Self::TooYoung { until_s } => write!(f, "It is too new to be consolidated before {until_s}."),
+            Self::AwaitsTurn => {
+                f.write_str("It has room to spare, and is looked at again once other moves and changes are over.")
+            }
             Self::WorthKeeping { used_percent } => {
                 write!(f, "It is {used_percent}% used, and no move that was tried saves enough to be worth it.")
             }

@@ -170,6 +170,14 @@ impl Snapshot {
         self.instances.binary_search_by_key(&key, |instance| instance.key).ok()
     }
 
+    /// Of the resource that its tasks reserve the most of.
+    pub fn used_percent(&self, instance: &Instance) -> u32 {
+        let room = self[instance.offer].room;
+        let used = room - instance.free;
+        let percent = |used: u32, room: u32| (u64::from(used) * 100 / u64::from(room.max(1))) as u32;
+        percent(used.cpu, room.cpu).max(percent(used.memory_mib, room.memory_mib)).max(percent(used.gpu, room.gpu))
+    }
+
     /// What forbids moving an instance's tasks by draining it, if anything does.
     pub fn hold_on(&self, instance: &Instance) -> Option<Hold> {
         instance.tasks.iter().filter(|task| !task.is_stopping).find_map(|task| {

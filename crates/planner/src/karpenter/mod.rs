@@ -83,7 +83,7 @@ impl Controller for Karpenter {
                 None if size(snapshot) <= snapshot.min_size => Kept::AtMinimum,
                 None if instance.tasks.is_empty() => Kept::Idle { until_s: eligible.max(snapshot.now) },
                 None if eligible > snapshot.now => Kept::TooYoung { until_s: eligible },
-                None => Kept::WorthKeeping { used_percent: used_percent(snapshot, instance) },
+                None => Kept::WorthKeeping { used_percent: snapshot.used_percent(instance) },
             },
         })
     }
@@ -111,12 +111,4 @@ fn size(snapshot: &Snapshot) -> u32 {
 /// The kind of each task that is not already stopping.
 fn live_tasks(instance: &Instance) -> impl Iterator<Item = KindId> {
     instance.tasks.iter().filter(|task| !task.is_stopping).map(|task| task.kind)
-}
-
-/// Of CPU or memory, whichever is the more used.
-fn used_percent(snapshot: &Snapshot, instance: &Instance) -> u32 {
-    let room = snapshot[instance.offer].room;
-    let used = room - instance.free;
-    let percent = |used: u32, room: u32| (u64::from(used) * 100 / u64::from(room.max(1))) as u32;
-    percent(used.cpu, room.cpu).max(percent(used.memory_mib, room.memory_mib))
 }

@@ -78,6 +78,13 @@ impl Planner {
         }
     }
 
+    pub(super) fn has_yet_to_weigh(&self, snapshot: &Snapshot, instance: &Instance) -> bool {
+        let is_unsettled = self.moves.underway.is_some() || !self.starting.is_empty() || self.awaits_room(snapshot);
+        let is_resting = self.moves.resting.get(&instance.key).is_some_and(|&until| until > snapshot.now);
+        instance.rate > self.values.on(instance)
+            && (is_unsettled || is_resting || instance.changed + SETTLING > snapshot.now)
+    }
+
     /// Those that may be moved, by how much they waste for each task, the most first.
     fn candidates<'a>(&mut self, round: &mut Round<'a>) -> Vec<&'a Instance> {
         let snapshot = round.snapshot;

@@ -31,10 +31,6 @@ impl Values {
     pub fn on(&self, instance: &Instance) -> Rate {
         instance.tasks.iter().filter(|task| !task.is_stopping).filter_map(|task| self.of(task.kind)).sum()
     }
-
-    pub fn used_percent(&self, instance: &Instance) -> u32 {
-        (self.on(instance).nanos() * 100 / instance.rate.nanos().max(1)).min(100) as u32
-    }
 }
 
 pub fn value_of(snapshot: &Snapshot, kind: &Kind) -> Option<Rate> {

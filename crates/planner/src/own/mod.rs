@@ -186,7 +186,8 @@ impl Controller for Planner {
             (Status::Draining, ..) => Kept::DrainedByOthers,
             (_, _, Some(by)) => Kept::Held { by },
             _ if snapshot.now < of_age => Kept::TooYoung { until_s: of_age },
-            _ => Kept::WorthKeeping { used_percent: self.values.used_percent(instance) },
+            _ if self.has_yet_to_weigh(snapshot, instance) => Kept::AwaitsTurn,
+            _ => Kept::WorthKeeping { used_percent: snapshot.used_percent(instance) },
         })
     }
 }

@@ -51,7 +51,7 @@ impl Planner {
         for instance in closable {
             if spare >= instance.rate {
                 spare -= instance.rate;
-                self.close(round, instance, Reason::ThinlyUsed { used_percent: self.values.used_percent(instance) });
+                self.close(round, instance, Reason::ThinlyUsed { used_percent: snapshot.used_percent(instance) });
             }
         }
     }

@@ -29,6 +29,18 @@ fn observing_writes_nothing_and_says_each_thing_once() {
 }
 
 #[test]
+fn an_instance_that_only_waits_for_another_move_is_not_said_to_be_worth_keeping() {
+    let world = World::start("");
+    world.a_thin_fleet();
+    let lines = world.run("run --cluster demo --once").lines();
+    assert_eq!(of_kind(&lines, "controller_drain").len(), 1, "{lines:#?}");
+    assert!(
+        has(&lines, "controller_keep", "awaits_turn") && !has(&lines, "controller_keep", "worth_keeping"),
+        "{lines:#?}"
+    );
+}
+
+#[test]
 fn a_recorded_workload_can_be_simulated() {
     let world = World::start("");
     world.one_task_on_two_instances();
