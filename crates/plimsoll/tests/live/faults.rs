@@ -365,15 +365,6 @@ fn killed_at(position: usize) -> Story {
     story
 }
 
-fn kill_between_writes(stride: usize, threads: usize) {
-    let positions = Vec::from_iter(writes_that_matter().unwrap_or_default().into_iter().rev().step_by(stride));
-    std::thread::scope(|scope| {
-        for share in positions.chunks(positions.len().div_ceil(threads).max(1)) {
-            scope.spawn(|| survives_a_kill_at_each(share));
-        }
-    });
-}
-
 fn survives_a_kill_at_each(positions: &[usize]) {
     for &position in positions {
         let story = killed_at(position);
@@ -393,14 +384,14 @@ fn survives_a_kill_at_each(positions: &[usize]) {
 }
 
 #[test]
-fn after_a_kill_between_two_writes_the_timer_gives_the_group_back_or_a_successor_goes_on() {
-    kill_between_writes(9, 2);
-}
-
-#[test]
-#[ignore = "takes several minutes"]
-fn that_holds_for_a_kill_between_any_two_writes() {
-    kill_between_writes(1, 6);
+fn after_a_kill_between_any_two_writes_the_timer_gives_the_group_back_or_a_successor_goes_on() {
+    let positions = writes_that_matter().unwrap_or_default();
+    std::thread::scope(|scope| {
+        // A story mostly waits for its server.
+        for share in positions.chunks(positions.len().div_ceil(3).max(1)) {
+            scope.spawn(|| survives_a_kill_at_each(share));
+        }
+    });
 }
 
 /// With no help from the test, the group goes back to managed scaling, and the log says why.
