@@ -165,6 +165,14 @@ def test_a_phone_in_dark_mode_needs_no_sideways_scrolling(browser: Browser, one_
     assert browser.query("#reasons h3", "it.getBoundingClientRect().bottom") < 740
 
 
+def test_a_phone_shows_every_column_of_costs_in_the_thousands(browser: Browser, tmp_path: Path) -> None:
+    (tmp_path / "jobs.csv").write_text("arrival_s,duration_s,cpu,memory_mib,gpu\n" + "0,1000000,2048,4096,0\n" * 40)
+    browser.open(report(tmp_path, "simulate", STACK, "--trace", "jobs.csv", "--parameter", "MaxSize=40")[0], width=390)
+    assert "$1," in browser.text("table")
+    hidden = "[...it.querySelectorAll('.scroll')].map(table => table.scrollWidth - table.clientWidth)"
+    assert set(browser.query("body", hidden)) == {0}
+
+
 def test_a_large_fleet_is_shaded_and_the_page_says_what_it_left_out(browser: Browser, tmp_path: Path) -> None:
     tasks = [f"{index // 4},600,1024,2048,0" for index in range(2400)]
     (tmp_path / "jobs.csv").write_text("\n".join(["arrival_s,duration_s,cpu,memory_mib,gpu", *tasks]))
