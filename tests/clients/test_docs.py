@@ -94,7 +94,7 @@ def test_the_commands_of_a_page_succeed_and_print_what_it_shows(page: Path, shop
         path = f"{need(CLIENTS / 'cli/bin/aws').parent}:{server.environment['PATH']}"
         environment = server.environment | {"PATH": path, "PLIMSOLL": str(PLIMSOLL), "NO_COLOR": "1"}
         for kind, block in BLOCK.findall(page.read_text()):
-            for tool in re.findall(r"^(jq|curl|git) ", block, re.MULTILINE):
+            for tool in re.findall(r"(?:^|[$|] )(jq|curl|git) ", block, re.MULTILINE):
                 need(Path(shutil.which(tool) or tool))
             for commands, shown in exchanges(block) if kind == "console" else [(block, [])]:
                 printed = run(["bash", "-ec", script(commands, server, moto)], environment, shop)
