@@ -50,8 +50,11 @@ fn the_resources_of_format_1_are_found_and_run_on() {
     sample::sequel().iter().for_each(|step| _ = step.take(&mut aws));
     store.commit(&mut aws.0).unwrap();
     drop(store);
-    let web = folder.open().1.call("ecs:DescribeServices", json!({"cluster": "shop", "services": ["web"]}));
+    let (_store, mut aws) = folder.open();
+    let web = aws.call("ecs:DescribeServices", json!({"cluster": "shop", "services": ["web"]}));
     assert_eq!(web["services"][0]["runningCount"], 9);
+    let hosts = aws.call("autoscaling:DescribeAutoScalingGroups", json!({"AutoScalingGroupNames": ["hosts"]}));
+    assert_eq!(hosts["AutoScalingGroups"][0]["MaxSize"], 25, "the stored schedule has fired");
 }
 
 /// Rewrites each row, with the checksums that the manual describes.
